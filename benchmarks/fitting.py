@@ -1,0 +1,34 @@
+"""The photos that constants may be fitted on, held in memory."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from retivas.evaluation.datasets import find_datasets
+from retivas.imaging.field import Field, find_field
+from retivas.io.masks import read_mask
+from retivas.io.photos import Photo
+
+SET_WEIGHTS = {"DRIVE": 1.9, "CHASE_DB1": 0.8, "HRF": 0.8}
+LONGEST_SIDE = 1800
+
+
+@dataclass(frozen=True)
+class Labelled:
+    photo: Photo
+    field: Field
+    truth: np.ndarray  # the share of each pixel that is vessel
+
+
+def load(case):
+    """Large photos are halved, which the working frame would do anyway."""
+    pixels, truth = Photo(case.photo).pixels, read_mask(case.truth).astype(np.float32)
+    while max(truth.shape) > LONGEST_SIDE:
+        pixels, truth = (cv2.resize(a, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA) for a in (pixels, truth))
+    return Labelled(Photo(Photo(pixels).green), find_field(pixels), truth)
+
+
+def fitting_photos(folder):
+    cv2.setNumThreads(1)
+    return {data.layout.name: [load(case) for case in data.fitted] for data in find_datasets(folder) if data.fitted}

@@ -1,0 +1,33 @@
+"""Retinal vessel maps from fundus photographs."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from retivas.errors import PhotoError, RetivasError
+from retivas.version import __version__
+
+if TYPE_CHECKING:
+    from retivas.evaluation.metrics import Scores, evaluate
+    from retivas.io.photos import Photo
+    from retivas.pipeline import Segmentation, segment
+
+__all__ = ["Photo", "PhotoError", "RetivasError", "Scores", "Segmentation", "__version__", "evaluate", "segment"]
+
+# Loaded on first use, so that `import retivas` and `retivas --help` do not wait for NumPy and OpenCV.
+_HOMES = {
+    "Photo": "io.photos",
+    "Scores": "evaluation.metrics",
+    "Segmentation": "pipeline",
+    "evaluate": "evaluation.metrics",
+    "segment": "pipeline",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'retivas' has no attribute '{name}'")
+    return getattr(importlib.import_module(f"retivas.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

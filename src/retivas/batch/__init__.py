@@ -1,0 +1,1 @@
+"""Run many photos into one output folder."""

@@ -1,0 +1,86 @@
+"""Progress and messages on standard error; reports on standard output or in a file."""
+
+import io
+import sys
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from retivas.cli.options import Format
+from retivas.errors import RetivasError
+from retivas.io.files import write_atomically
+from retivas.io.tables import Row, columns_of, is_missing, to_json, write_csv
+
+Item = TypeVar("Item")
+
+_SHORT_NAMES = {
+    "sensitivity": "sens",
+    "specificity": "spec",
+    "accuracy": "acc",
+    "precision": "prec",
+    "balanced_accuracy": "bal_acc",
+}
+
+
+def say(message: str) -> None:
+    print(_printable(message), file=sys.stderr)
+
+
+def progress(items: Iterable[Item], total: int, title: str) -> Iterator[Item]:
+    """A bar on a terminal; in a log, a line every half minute."""
+    if sys.stderr.isatty() and total > 1:
+        from rich.console import Console
+        from rich.progress import track
+
+        yield from track(items, title, total, console=Console(stderr=True), transient=True)
+        return
+    last_line = time.monotonic()
+    for done, item in enumerate(items, 1):
+        yield item
+        if time.monotonic() - last_line > 30:
+            say(f"{title}: {done} of {total}")
+            last_line = time.monotonic()
+
+
+def format_table(rows: Sequence[Row]) -> str:
+    """Aligned plain text, so that nothing is cut to fit a window. Columns with no values are left out."""
+    columns = []
+    for name in columns_of(rows):
+        values = [None if is_missing(row.get(name)) or row[name] == "" else row[name] for row in rows]
+        if any(value is not None for value in values):
+            digits = 1 if name == "fragments" else 4
+            cells = [f"{v:.{digits}f}" if isinstance(v, float) else "" if v is None else str(v) for v in values]
+            cells = [_SHORT_NAMES.get(name, name), *map(_printable, cells)]
+            align = str.ljust if any(isinstance(value, str) for value in values) else str.rjust
+            width = max(map(len, cells))
+            columns.append([align(cell, width) for cell in cells])
+    return "".join("  ".join(line).rstrip() + "\n" for line in zip(*columns, strict=True))
+
+
+class Report:
+    """Where a command's result goes, checked before the work starts."""
+
+    def __init__(self, chosen: Format | None, file: Path | None) -> None:
+        by_suffix = {".csv": Format.CSV, ".json": Format.JSON, ".txt": Format.TABLE}
+        if file and (file.is_dir() or file.suffix.lower() not in by_suffix):
+            raise RetivasError(f"the report's name must end in .csv, .json or .txt, not {file}")
+        self.file, self.format = file, chosen or (by_suffix[file.suffix.lower()] if file else Format.TABLE)
+
+    def write(self, text: str, rows: Sequence[Row], document: Mapping[str, Any]) -> None:
+        if self.format is Format.CSV:
+            stream = io.StringIO()
+            write_csv(stream, columns_of(rows), rows)
+            text = stream.getvalue()
+        elif self.format is Format.JSON:
+            text = to_json(document)
+        content = text.encode(errors="backslashreplace")
+        if self.file:
+            write_atomically(self.file, content)
+        else:
+            sys.stdout.buffer.write(content)
+
+
+def _printable(text: str) -> str:
+    """A file's name must not be able to steer the terminal."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)

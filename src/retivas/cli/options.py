@@ -1,0 +1,27 @@
+"""Options that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from retivas.methods import METHODS
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    JSON = "json"
+
+
+METHOD_CHOICES = "|".join(METHODS)
+Method = Annotated[str, typer.Option(metavar=METHOD_CHOICES, help="How to find the vessels.")]
+Preset = Annotated[str, typer.Option(metavar="default|paper", help="Our best setting, or the paper's constants.")]
+ParameterFile = Annotated[
+    Path | None, typer.Option("--parameters", metavar="FILE", help="A TOML file of values that change the preset.")
+]
+Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same masks.")]
+Jobs = Annotated[int | None, typer.Option("--jobs", "-j", min=1, help="Cores to use. Default: all that help.")]
+ReportFormat = Annotated[Format | None, typer.Option("--format", help="Default: the output's extension, or table.")]
+ReportFile = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: standard output.")]

@@ -1,0 +1,89 @@
+"""The commands that score masks."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from retivas.cli import options
+from retivas.cli.display import Report, format_table, progress, say
+from retivas.errors import RetivasError
+from retivas.io.tables import Row
+from retivas.methods import DEFAULT_METHOD, choose_parameters
+
+
+def evaluate(
+    masks: Annotated[Path, typer.Argument(help="Any tool's masks or score maps: a file, a folder, or an OUT.")],
+    truth: Annotated[Path, typer.Argument(help="The labels: a file or a folder.")],
+    field: Annotated[Path | None, typer.Option(metavar="DIR", help="Count only pixels inside these masks.")] = None,
+    threshold: Annotated[float, typer.Option(min=0, max=1, help="Where score maps are cut.")] = 0.5,
+    report_format: options.ReportFormat = None,
+    output: options.ReportFile = None,
+) -> None:
+    """Score masks against labels, paired by file name."""
+    from retivas.evaluation.folders import Comparison
+    from retivas.evaluation.metrics import FIELD, WHOLE_IMAGE, summarise
+
+    report, comparison = Report(report_format, output), Comparison(masks, truth, field, threshold)
+    outcomes = list(progress(comparison, len(comparison), "Scoring"))
+    scored = [outcome.scores for outcome in outcomes if outcome.scores]
+    pixels = FIELD if field else WHOLE_IMAGE
+    photos: list[Row] = [
+        {"image": each.mask, "truth": each.truth, "pixels": pixels, **(asdict(each.scores) if each.scores else {})}
+        | {"message": each.message}
+        for each in outcomes
+    ]
+    summary = dict(zip(("mean", "ci95_low", "ci95_high"), summarise(scored), strict=True))
+    rows = photos + [{"image": name, "pixels": pixels, **values} for name, values in summary.items()]
+    heading = f"Pixels counted: {pixels}. Scored {len(scored)} of {len(outcomes)} masks.\n"
+    table = format_table([{**row, "pixels": None, "message": None} for row in rows])
+    document = {"pixels": pixels, "scored": len(scored), **summary, "photos": photos, "no_mask": comparison.unscored}
+    report.write(heading + table, rows, document)
+
+    for outcome in outcomes:
+        if not outcome.scores:
+            say(f"Failed: {outcome.mask}: {outcome.message}")
+    if comparison.unscored:
+        say(f"Labels with no mask, left out of the mean: {len(comparison.unscored)}, such as {comparison.unscored[0]}")
+    raise typer.Exit(0 if len(scored) == len(outcomes) else 1)
+
+
+def benchmark(
+    folders: Annotated[list[Path], typer.Argument(metavar="DATASET...", help="DRIVE, STARE, CHASE_DB1 or HRF.")],
+    methods: Annotated[
+        list[str] | None,
+        typer.Option("--method", metavar=options.METHOD_CHOICES, help=f"May be repeated. Default: {DEFAULT_METHOD}."),
+    ] = None,
+    preset: options.Preset = "default",
+    parameter_file: options.ParameterFile = None,
+    published: Annotated[bool, typer.Option(help="Show the papers' tables too.")] = True,
+    report_format: options.ReportFormat = None,
+    output: options.ReportFile = None,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+) -> None:
+    """Score our methods on public sets, beside the second observer and the papers."""
+    from retivas.batch.workers import map_in_order
+    from retivas.evaluation.benchmark import Contest, measured_rows, published_rows, reported_cases
+    from retivas.evaluation.datasets import find_datasets
+
+    report = Report(report_format, output)
+    chosen = {name: choose_parameters(name, preset, parameter_file) for name in methods or [DEFAULT_METHOD]}
+    datasets = [dataset for folder in folders for dataset in find_datasets(folder)]
+    for dataset in datasets:
+        if not dataset.subsets:
+            raise RetivasError(f"these {dataset.layout.name} photos are all for fitting; give the whole set's folder")
+    cases = [case for dataset in datasets for case in reported_cases(dataset)]
+    results = progress(map_in_order(Contest(chosen, seed), cases, jobs), len(cases), "Benchmarking")
+    scores = dict(zip(cases, results, strict=True))
+
+    rows: list[Row] = []
+    text = f"Means over photos, against the first observer. Preset: {preset}{', changed' if parameter_file else ''}.\n"
+    for dataset in datasets:
+        name = dataset.layout.name
+        for part in (list(measured_rows(dataset, scores)), published_rows(name) if published else []):
+            rows += part
+            text += f"\n{name}\n{format_table([{**row, 'dataset': None} for row in part])}" if part else ""
+    settings = {name: parameters.flat() for name, parameters in chosen.items()}
+    report.write(text, rows, {"preset": preset, "seed": seed, "parameters": settings, "rows": rows})

@@ -1,0 +1,58 @@
+"""The commands that make masks."""
+
+import time
+from contextlib import closing
+from importlib import resources
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from retivas.cli import options
+from retivas.cli.display import progress, say
+from retivas.errors import RetivasError
+from retivas.methods import DEFAULT_METHOD, choose_parameters
+
+_FAILURES_SHOWN = 20
+
+
+def segment(
+    photos: Annotated[list[Path], typer.Argument(metavar="PHOTOS...", help="Files, or folders to search.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="The folder for the results.")],
+    method: options.Method = DEFAULT_METHOD,
+    preset: options.Preset = "default",
+    parameter_file: options.ParameterFile = None,
+    save_score: Annotated[bool, typer.Option("--save-score", help="Also write each pixel's vessel score.")] = False,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+) -> None:
+    """Write each photo's vessel mask, and OUT/results.csv."""
+    from retivas.batch.inputs import find_inputs
+    from retivas.batch.run import Job, run
+
+    started = time.monotonic()
+    inputs = find_inputs(photos)
+    job = Job(output, method, choose_parameters(method, preset, parameter_file), seed, save_score)
+    with closing(run(job, inputs, jobs)) as rows:
+        failed = [row for row in progress(rows, len(inputs), "Segmenting") if row["status"] != "ok"]
+    for row in failed[:_FAILURES_SHOWN]:
+        say(f"Failed: {row['image']}: {row['message']}")
+    seconds = time.monotonic() - started
+    say(f"{len(inputs) - len(failed)} ok, {len(failed)} failed, in {seconds:.1f} s. See {output / 'results.csv'}")
+    raise typer.Exit(1 if failed else 0)
+
+
+def parameters(method: options.Method = DEFAULT_METHOD, preset: options.Preset = "default") -> None:
+    """Print a method's parameters as TOML, to edit for --parameters."""
+    print(choose_parameters(method, preset).to_toml(), end="")
+
+
+def example(file: Annotated[Path, typer.Argument(help="Where to put it.")] = Path("retina.jpg")) -> None:
+    """Write an example photo (Mikael Häggström, CC0, from scikit-image)."""
+    from retivas.io.files import write_atomically
+
+    photo = resources.files("skimage.data").joinpath("retina.jpg").read_bytes()
+    if file.exists() and (file.is_dir() or file.read_bytes() != photo):
+        raise RetivasError(f"{file} already exists; give another name")
+    write_atomically(file, photo)
+    say(f"Wrote {file}")

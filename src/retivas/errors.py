@@ -1,0 +1,9 @@
+"""Errors whose message is written for the user."""
+
+
+class RetivasError(ValueError):
+    """Input that retivas cannot work with. The message names the cause."""
+
+
+class PhotoError(RetivasError):
+    """One picture cannot be read or processed. In a batch, the others go on."""

@@ -1,0 +1,124 @@
+"""Recognise the public vessel sets by their file names, wherever in a folder they were unpacked."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from retivas.errors import RetivasError
+from retivas.io.files import walk_files
+
+
+@dataclass(frozen=True)
+class Layout:
+    """``files`` are patterns whose first group is a photo's id. ``fitted`` and ``subsets`` are patterns of ids."""
+
+    name: str
+    files: Mapping[str, str]
+    fitted: str  # the photos that constants and weights may be fitted on
+    subsets: Mapping[str, str]  # the photos that scores are reported on, by title; the papers used the first
+
+
+@dataclass(frozen=True)
+class Case:
+    """One labelled photo."""
+
+    id: str
+    photo: Path
+    truth: Path
+    second_observer: Path | None = None
+    field: Path | None = None
+
+
+@dataclass(frozen=True)
+class Dataset:
+    layout: Layout
+    cases: list[Case]
+
+    def matching(self, ids: str) -> list[Case]:
+        return [case for case in self.cases if re.fullmatch(ids, case.id)]
+
+    @property
+    def fitted(self) -> list[Case]:
+        return self.matching(self.layout.fitted)
+
+    @property
+    def subsets(self) -> dict[str, list[Case]]:
+        return {title: cases for title, ids in self.layout.subsets.items() if (cases := self.matching(ids))}
+
+
+LAYOUTS = (
+    Layout(
+        "DRIVE",
+        {
+            "photo": r"(\d\d)_(?:test|training)\.tiff?",
+            "truth": r"(\d\d)_manual1\.\w+",
+            "second_observer": r"(\d\d)_manual2\.\w+",
+            "field": r"(\d\d)_(?:test|training)_mask\.\w+",
+        },
+        fitted=r"2[1-9]|3\d|40",
+        subsets={"test": r"[01]\d|20"},
+    ),
+    Layout(
+        "STARE",
+        {
+            "photo": r"(im\d{4})\.ppm(?:\.gz)?",
+            "truth": r"(im\d{4})\.ah\.ppm(?:\.gz)?",
+            "second_observer": r"(im\d{4})\.vk\.ppm(?:\.gz)?",
+        },
+        fitted="",
+        subsets={"all": ".*"},
+    ),
+    Layout(
+        "CHASE_DB1",
+        {
+            "photo": r"image_(\d\d[lr])\.jpg",
+            "truth": r"image_(\d\d[lr])_1stho\.png",
+            "second_observer": r"image_(\d\d[lr])_2ndho\.png",
+        },
+        fitted=r"(0\d|10).",
+        subsets={"all, partly fitted": ".*", "11-14": r"1[1-4]."},
+    ),
+    Layout(
+        "HRF",
+        {
+            "photo": r"(\d\d_(?:h|g|dr))\.jpg",
+            "truth": r"(\d\d_(?:h|g|dr))\.tif",
+            "field": r"(\d\d_(?:h|g|dr))_mask\.tif",
+        },
+        fitted=r"(0\d|10)_.*",
+        subsets={
+            "11-15": r"1[1-5]_.*",
+            "11-15 healthy": r"1[1-5]_h",
+            "11-15 diabetic": r"1[1-5]_dr",
+            "11-15 glaucoma": r"1[1-5]_g",
+        },
+    ),
+)
+
+
+def find_datasets(folder: Path) -> list[Dataset]:
+    """Every known set at or below a folder, with those of its photos that have a truth mask."""
+    if not folder.is_dir():
+        raise RetivasError(f"{folder} is not a folder")
+    paths = list(walk_files(folder))
+    datasets = [Dataset(layout, cases) for layout in LAYOUTS if (cases := _cases(layout, paths))]
+    if not datasets:
+        names = ", ".join(layout.name for layout in LAYOUTS)
+        raise RetivasError(
+            f"{folder} holds no photos with labels under the original file names of {names}. "
+            "For other photos, run 'retivas segment' and then 'retivas evaluate'."
+        )
+    return datasets
+
+
+def _cases(layout: Layout, paths: list[Path]) -> list[Case]:
+    found: dict[str, dict[str, Path]] = {}
+    for role, pattern in layout.files.items():
+        for path in paths:
+            if match := re.fullmatch(pattern, path.name.lower()):
+                earlier = found.setdefault(match[1], {}).setdefault(role, path)
+                # A file beside its own .gz is one file; any other twin could be another tool's output.
+                if str(earlier).removesuffix(".gz") != str(path).removesuffix(".gz"):
+                    raise RetivasError(f"{layout.name} has two files for one picture: {earlier} and {path}")
+    return [Case(id, **files) for id, files in sorted(found.items()) if {"photo", "truth"} <= files.keys()]

@@ -1,0 +1,88 @@
+"""Score a folder of any tool's masks against a folder of labels."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from retivas.arrays import Mask
+from retivas.errors import PhotoError, RetivasError
+from retivas.evaluation.metrics import Scores, evaluate
+from retivas.evaluation.pairing import FIELD_MASK, FIRST_OBSERVER, Named, Partners, list_masks
+from retivas.io.masks import is_graded, read_levels, to_mask, to_scores
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One mask's scores, or why it has none."""
+
+    mask: str
+    truth: str = ""
+    scores: Scores | None = None
+    message: str = ""
+
+
+class Comparison:
+    """Iterating gives an `Outcome` for each mask. ``unscored`` names the labels that no mask was paired with."""
+
+    def __init__(self, masks: Path, truth: Path, field: Path | None = None, threshold: float = 0.5) -> None:
+        self._masks, self._threshold = list_masks(masks), threshold
+        self._truths = Partners(list_masks(truth), "truth", FIRST_OBSERVER)
+        self._fields = Partners(list_masks(field, "field"), "field", FIELD_MASK) if field else None
+        # A file that is named outright needs no pairing.
+        self._one_truth = Named(truth, truth.name) if truth.is_file() and masks.is_file() else None
+        self._one_field = field if field and field.is_file() else None
+
+        self._uses = Counter[Named]()
+        for mask in self._masks:
+            with suppress(PhotoError):
+                self._uses[self._truth_of(mask)] += 1
+        ids = {mask.photo_id for mask in self._masks}
+        if not self._one_truth and ids.isdisjoint(self._truths.by_id):
+            example = next(iter(self._truths.by_id.values()))[0]
+            raise RetivasError(f"no mask's name fits a truth file's: compare {self._masks[0].name} with {example.name}")
+        paired = ids | {truth.photo_id for truth in self._uses}
+        self.unscored = [files[0].name for id, files in self._truths.by_id.items() if id not in paired]
+
+    def __len__(self) -> int:
+        return len(self._masks)
+
+    def __iter__(self) -> Iterator[Outcome]:
+        for mask in self._masks:
+            try:
+                yield self._score(mask)
+            except PhotoError as error:
+                yield Outcome(mask.name, message=str(error))
+
+    def _truth_of(self, mask: Named) -> Named:
+        return self._one_truth or self._truths.of(mask)
+
+    def _score(self, mask: Named) -> Outcome:
+        truth = self._truth_of(mask)
+        if self._uses[truth] > 1:
+            raise PhotoError(f"{self._uses[truth]} masks fit the name of {truth.name}; give a folder with one for each")
+        actual = _read_labels(truth.path, "truth")
+        if _looks_inverted(actual):
+            raise PhotoError(f"the truth, {truth.name}, is mostly white; vessels must be lighter than the background")
+        field = self._one_field or (self._fields.of(mask).path if self._fields else None)
+        scores = evaluate(mask.path, actual, field and _read_labels(field, "field"), threshold=self._threshold)
+        if scores.sensitivity < 0.5 and scores.specificity < 0.5:
+            raise PhotoError("the mask is inverted, or is a photo; vessels must be lighter than the background")
+        return Outcome(mask.name, truth.name, scores)
+
+
+def _read_labels(path: Path, role: str) -> Mask:
+    try:
+        levels = read_levels(path)
+        if is_graded(levels) and np.mean(np.abs(to_scores(levels) - 0.5) < 0.4) > 0.25:
+            raise PhotoError("it is a photo or a score map, not a mask")
+        return to_mask(levels)
+    except PhotoError as error:
+        raise PhotoError(f"the {role}, {path.name}: {error}") from error
+
+
+def _looks_inverted(labels: Mask) -> bool:
+    return bool(0.6 < labels.mean() < 1 and labels[[0, 0, -1, -1], [0, -1, 0, -1]].all())

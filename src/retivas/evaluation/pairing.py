@@ -1,0 +1,84 @@
+"""Pair masks with their truth and field by file name."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from retivas.errors import PhotoError, RetivasError
+from retivas.io.files import walk_files
+from retivas.io.output import is_output_folder, read_results
+from retivas.io.pictures import is_picture_name, picture_stem
+
+FIRST_OBSERVER = "manual1|1stho|ah"
+FIELD_MASK = "mask|fov|field"
+_ROLES = (
+    f"{FIRST_OBSERVER}|{FIELD_MASK}|manual2?|2ndho|vk|test|training|avmanual|"
+    "vessels?|bin|binary|seg|segmentation|pred|prediction|prob|probability|score|gt|truth|label|out|output|result"
+)
+
+
+@dataclass(frozen=True)
+class Named:
+    """A file, and its path below the folder that was given."""
+
+    path: Path
+    name: str
+
+    @property
+    def stem(self) -> str:
+        stem = self.path.name.lower().removesuffix(".npy")
+        while stem != (shorter := picture_stem(stem)):
+            stem = shorter
+        return stem
+
+    @property
+    def photo_id(self) -> str:
+        """The stem, less the words that say what kind of file it is: ``01_manual1`` and ``01_test`` are both ``01``."""
+        return re.sub(rf"^(?:(?:{_ROLES})[-_. ])+|(?:[-_. ](?:{_ROLES}))+$", "", self.stem)
+
+    @property
+    def folder(self) -> str:
+        return self.name.rpartition("/")[0].lower()
+
+
+def list_masks(source: Path, layer: str = "vessels") -> list[Named]:
+    """One file, the pictures and arrays below a folder, or one layer of an output folder."""
+    if source.is_file():
+        return [Named(source, source.name)]
+    if not source.is_dir():
+        raise RetivasError(f"{source} does not exist")
+    if is_output_folder(source):
+        found = [Named(source / row[layer], row["image"]) for row in read_results(source) if row.get(layer)]
+    else:
+        paths = (path for path in walk_files(source) if is_picture_name(path.name) or path.suffix.lower() == ".npy")
+        found = [Named(path, path.relative_to(source).as_posix()) for path in paths]
+    if not found:
+        raise RetivasError(f"no masks in {source}")
+    return found
+
+
+class Partners:
+    """The files of one role, looked up by a mask's name. Among several, one whose name ends in ``preferred`` wins."""
+
+    def __init__(self, files: Iterable[Named], role: str, preferred: str) -> None:
+        self.role, self._preferred = role, re.compile(rf"[-_. ]({preferred})$")
+        self.by_id: dict[str, list[Named]] = defaultdict(list)
+        for file in files:
+            self.by_id[file.photo_id].append(file)
+
+    def of(self, mask: Named) -> Named:
+        candidates = self.by_id.get(mask.photo_id, [])
+        for is_better in (
+            lambda file: file.folder == mask.folder,
+            lambda file: self._preferred.search(file.stem),
+            lambda file: file.stem == mask.stem,
+            lambda file: file.name == mask.name,
+        ):
+            candidates = [file for file in candidates if is_better(file)] or candidates
+        if not candidates:
+            raise PhotoError(f"no {self.role} file has a name like '{mask.photo_id}'")
+        if len({file.name.removesuffix(".gz") for file in candidates}) > 1:
+            raise PhotoError(f"two {self.role} files fit its name: {candidates[0].name} and {candidates[1].name}")
+        return candidates[0]

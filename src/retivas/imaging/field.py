@@ -1,0 +1,206 @@
+"""Find the field of view: the part of a photo that shows the retina.
+
+A camera's field is a circle, perhaps cut by straight edges. Fitting that shape to the sharp parts of the outline
+restores a rim lost in shadow, and leaves out tabs and date stamps. Lengths here are pixels of a thumbnail.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from retivas.arrays import Bytes, Floats, Mask
+from retivas.errors import PhotoError
+
+_THUMBNAIL_SIDE = 400
+_LEVELS = (1, 3, 8, 15, 24, 34, 46, 64, 90, 135)  # grey levels above the surround at which an outline is tried
+_SHARP = 0.35  # the rise in log brightness, across 6 px, that marks a camera's edge
+_ON_CIRCLE = 1.5
+_DARK = 70  # a brighter corner is retina, or the even grey or white of a page
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """A convex outline of (x, y) points, with pixel centres on integers, and the diameter of the uncut circle."""
+
+    outline: Floats
+    diameter: float
+
+    def mask(self, shape: tuple[int, int]) -> Mask:
+        canvas = np.zeros(shape, np.uint8)
+        cv2.fillConvexPoly(canvas, np.rint(self.outline * 16).astype(np.int32), (1,), shift=4)
+        return canvas.view(bool)
+
+
+def find_field(pixels: Bytes) -> Field:
+    """Find the field in an RGB or grey photo. A photo with no border is all field, with its diagonal as diameter."""
+    height, width = pixels.shape[:2]
+    step = max(1.0, max(height, width) / _THUMBNAIL_SIDE)
+    size = max(8, round(width / step)), max(8, round(height / step))
+    # Sampling and a median keep the edge in place; averaging would smear it into the surround.
+    small = cv2.medianBlur(cv2.resize(pixels, size, interpolation=cv2.INTER_NEAREST_EXACT), 3)
+    small = np.atleast_3d(small)
+    if max(np.ptp(channel) for channel in cv2.split(small)) < 3:
+        raise PhotoError("the picture is blank")
+
+    found = _find_outline(small)
+    if found is None:
+        corners = np.array([[0, 0], [width, 0], [width, height], [0, height]]) - 0.5
+        return Field(corners, float(np.hypot(height, width)))
+    scale = np.array([width, height]) / size
+    outline = ((found.outline + 0.5) * scale - 0.5).clip(-0.5, [width - 0.5, height - 0.5])
+    if np.ptp(outline, axis=0).min() < 32:
+        raise PhotoError("no field of view found: the lit part of the picture is under 32 pixels across")
+    return Field(outline, found.diameter * float(scale.mean()))
+
+
+def _find_outline(small: Bytes) -> Field | None:
+    contrast = _contrast_with_surround(small)
+    if contrast is None:
+        return None
+    rise = cv2.morphologyEx(np.log(contrast + np.float32(4)), cv2.MORPH_GRADIENT, np.ones((7, 7), np.uint8))
+    borders = [border for level in _LEVELS if (border := _largest_border(contrast > level)) is not None]
+    if not borders:
+        return None
+
+    def sharp_points(border: Floats) -> Floats:
+        inner = border[((border > 0) & (border < np.array(contrast.shape[::-1]) - 1)).all(axis=1)]
+        return inner[rise[inner[:, 1], inner[:, 0]] > _SHARP]
+
+    fits = []
+    for border in reversed(borders):
+        fits.append((border, *_fit_circle(sharp_points(border))))
+        if fits[-1][3] > 0.93 * len(border) > 500:  # a whole circle: no other level can do better
+            break
+    # A low level follows the glow outside the edge, so take the highest that keeps nearly the best support.
+    best_support = max(support for *_, support in fits)
+    border, centre, radius, support = next(fit for fit in fits if fit[3] >= 0.9 * best_support)
+    sharp = sharp_points(border)
+    outside = np.hypot(*(border - centre).T) > 1.03 * radius + _ON_CIRCLE
+    if support > 0.5 * radius and outside.mean() < 0.12 and radius < 1.5 * max(contrast.shape):
+        circle = Field(_cut_circle(centre, radius + 0.25, border, sharp), 2 * radius + 0.5)
+        band = cv2.polylines(np.zeros_like(contrast), [np.rint(circle.outline).astype(np.int32)], True, (1,), 5)
+        # An oval also has arcs that fit a circle, but most of its edge lies elsewhere.
+        if band[sharp[:, 1], sharp[:, 0]].mean() > 0.6 and _stands_out(
+            circle, contrast, 0.45 if support < 2 * radius else 0.8
+        ):
+            return circle
+
+    border = max(borders, key=lambda border: len(sharp_points(border)) / len(border))
+    hull = cv2.convexHull(border)
+    other = Field(hull[:, 0].astype(float), 2 * cv2.minEnclosingCircle(hull)[1])
+    is_clean = len(sharp_points(border)) > 0.3 * len(border) and cv2.contourArea(border) > 0.93 * cv2.contourArea(hull)
+    if not (is_clean and _stands_out(other, contrast, 0.08)):
+        return None
+    return _field_within_rectangle(small, hull) or other
+
+
+def _contrast_with_surround(small: Bytes) -> Bytes | None:
+    """How far each pixel is from the colour of the corners, or None if the corners are retina themselves."""
+    side = max(2, min(small.shape[:2]) // 25)
+    ends = (slice(None, side), slice(-side, None))
+    patches = sorted((small[rows, columns] for rows in ends for columns in ends), key=np.sum)
+    corners = np.array([np.median(patch, axis=(0, 1)) for patch in patches])
+    is_paper = [
+        corner.min() > _DARK and np.abs(patch - corner.mean()).mean() < 2
+        for patch, corner in zip(patches, corners, strict=True)
+    ]
+    if sum(is_paper) >= 2 or (is_paper[3] and corners[3].min() >= 250 and corners[0].max() > 40):
+        surround, difference = corners[is_paper][-1], cv2.absdiff
+    else:
+        # The second darkest, unless an off-centre field covers it.
+        surround, difference = corners[1] if (corners[1] - corners[0]).max() < 15 else corners[0], cv2.subtract
+        if surround.max() > _DARK:
+            return None
+    channels = zip(cv2.split(small), surround, strict=True)
+    return np.maximum.reduce([difference(channel, np.full_like(channel, level)) for channel, level in channels])
+
+
+def _stands_out(field: Field, contrast: Bytes, most_outside: float) -> bool:
+    """Whether little lies outside the field. An optic disc or a lesion in a photo with no border fails this."""
+    inside = field.mask((contrast.shape[0], contrast.shape[1]))[::2, ::2]
+    if inside.all() or not inside.any():
+        return bool(inside.any())
+    within, outside = np.percentile(contrast[::2, ::2][inside], 75), np.percentile(contrast[::2, ::2][~inside], 75)
+    return bool(outside <= most_outside * within and (field.diameter > 0.5 * min(contrast.shape) or outside <= 3))
+
+
+def _largest_border(lit: Mask) -> Floats | None:
+    opened = cv2.morphologyEx(lit.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
+    borders, _ = cv2.findContours(opened, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    return max(borders, key=cv2.contourArea)[:, 0] if borders else None
+
+
+def _fit_circle(points: Floats) -> tuple[Floats, float, int]:
+    """The centre, the radius and the number of points on it, of the circle that most points agree on."""
+    if len(points) < 30:
+        return np.zeros(2), 0.0, 0
+    design = np.column_stack([2.0 * points, np.ones(len(points))])
+    target = np.square(points, dtype=float).sum(axis=1)
+
+    def circles_through(rows: Floats) -> tuple[Floats, Floats]:
+        transposed = design[rows].swapaxes(-1, -2)
+        normal = transposed @ design[rows] + 1e-9 * np.eye(3)  # points on one line have no circle
+        solution = np.linalg.solve(normal, transposed @ target[rows][..., None])[..., 0]
+        return solution[..., :2], np.sqrt(np.abs(solution[..., 2] + np.square(solution[..., :2]).sum(axis=-1)))
+
+    starts, gaps = np.meshgrid(np.linspace(0, 1, 16, endpoint=False), (0.08, 0.2, 0.33))
+    triples = ((starts.reshape(-1, 1) + gaps.reshape(-1, 1) * np.arange(3)) % 1 * len(points)).astype(int)
+    centres, radii = circles_through(triples)
+    x, y = points[::4].T
+    votes = (np.abs(np.hypot(x - centres[:, :1], y - centres[:, 1:]) - radii[:, None]) < _ON_CIRCLE).sum(axis=1)
+    best = np.argmax(votes * (radii < 2 * _THUMBNAIL_SIDE))
+    centre, radius = centres[best], radii[best]
+    for _ in range(3):
+        on_circle = np.flatnonzero(np.abs(np.hypot(*(points - centre).T) - radius) < _ON_CIRCLE)
+        if len(on_circle) < 30:
+            return np.zeros(2), 0.0, 0
+        centre, radius = circles_through(on_circle)
+    return centre, float(radius), len(on_circle)
+
+
+def _cut_circle(centre: Floats, radius: float, border: Floats, sharp: Floats) -> Floats:
+    """The circle, less what lies beyond the border's long, straight and sharp edges."""
+    angles = np.linspace(0, 2 * np.pi, 360, endpoint=False)
+    outline = radius * np.column_stack([np.cos(angles), np.sin(angles)])
+    inner = sharp[np.hypot(*(sharp - centre).T) < radius - _ON_CIRCLE] - centre
+    whole = border - centre
+    for _ in range(4):
+        if len(inner) < 0.25 * radius:
+            break
+        line = _fit_straight_edge(inner)
+        if line is None:
+            break
+        normal, distance = line
+        on_line = np.abs(inner @ normal - distance) < _ON_CIRCLE
+        chord = 2 * np.sqrt(max(radius**2 - distance**2, 0))
+        if on_line.sum() > 0.4 * chord and (whole @ normal > distance + 3).mean() < 0.08:
+            outline -= np.maximum(outline @ normal - distance, 0)[:, None] * normal
+        inner = inner[~on_line]
+    return cv2.convexHull((outline + centre).astype(np.float32))[:, 0].astype(float)
+
+
+def _fit_straight_edge(points: Floats) -> tuple[Floats, float] | None:
+    """The outward normal and distance from the origin of the nearly level or upright line with most points."""
+    angles = np.deg2rad(np.add.outer(np.arange(0, 360, 90), np.arange(-3, 3.1, 0.5))).ravel()
+    along = np.rint(np.column_stack([np.cos(angles), np.sin(angles)]) @ points.T / 2).astype(int)
+    votes = [np.bincount(row[row > 0], minlength=1) for row in along]
+    best = int(np.argmax([vote.max() for vote in votes]))
+    chosen = points[np.abs(along[best] - votes[best].argmax()) <= 1]
+    if len(chosen) < 10:
+        return None
+    dx, dy, x, y = cv2.fitLine(chosen.astype(np.float32), cv2.DIST_HUBER, 0, 0.01, 0.01).ravel()
+    normal = np.array([dy, -dx], float)
+    distance = float(normal @ (x, y))
+    return normal * np.sign(distance), abs(distance)
+
+
+def _field_within_rectangle(small: Bytes, hull: Floats) -> Field | None:
+    """A rectangle may be a whole photo on a page, with a surround of its own."""
+    left, top, width, height = cv2.boundingRect(hull)
+    if cv2.contourArea(hull) < 0.93 * width * height or min(width, height) <= 32:
+        return None
+    inner = _find_outline(small[top + 1 : top + height - 1, left + 1 : left + width - 1])
+    if inner is None:
+        return None
+    return Field(inner.outline.clip(-1, [width - 2, height - 2]) + np.array([left + 1, top + 1]), inner.diameter)

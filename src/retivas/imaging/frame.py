@@ -1,0 +1,61 @@
+"""The working frame: the field of view, cropped and scaled to the diameter that a method asks for."""
+
+import math
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from retivas.arrays import Mask
+from retivas.imaging.field import Field
+
+
+class Frame:
+    """Maps pictures between a photo and a working grid on which the field has a chosen diameter.
+
+    ``diameter=None`` keeps the photo's own pixels. The grid has ``margin`` pixels around the field, and its sides
+    are multiples of ``multiple``. ``inside`` is the field's mask on the grid.
+    """
+
+    def __init__(
+        self, field: Field, photo_shape: tuple[int, int], diameter: float | None, margin: int = 0, multiple: int = 1
+    ) -> None:
+        self.field = field
+        self.photo_shape = photo_shape
+        scale = 1.0 if diameter is None else diameter / field.diameter
+        # Halving is exact and many times faster than a general area resize, so the crop is made divisible for it.
+        self._halvings = max(0, math.floor(-math.log2(scale)))
+        block = 2**self._halvings
+        limit = np.array(photo_shape[::-1])
+        start = np.floor(field.outline.min(axis=0) + 0.5).astype(int)
+        extent = np.ceil(field.outline.max(axis=0) + 0.5).astype(int) - start
+        extent = np.minimum(-(-extent // block), limit // block).clip(1) * block
+        start = np.minimum(start, limit - extent)
+        size = np.rint(extent * scale).astype(int).clip(1)
+        padded = -(-(size + 2 * margin) // multiple) * multiple
+        offset = (padded - size) // 2
+
+        self.shape = int(padded[1]), int(padded[0])
+        self._crop = np.s_[start[1] : start[1] + extent[1], start[0] : start[0] + extent[0]]
+        self._window = np.s_[offset[1] : offset[1] + size[1], offset[0] : offset[0] + size[0]]
+        self._size, self._extent = tuple(size.tolist()), tuple(extent.tolist())
+        outline = (field.outline - start + 0.5) * size / extent - 0.5 + offset
+        self.inside: Mask = Field(outline, field.diameter * scale).mask(self.shape)
+
+    def to_working(self, picture: NDArray) -> NDArray:
+        """Crop and scale a picture of the photo's size, with any number of channels. The margin is zero."""
+        crop = picture[self._crop]
+        for _ in range(self._halvings):
+            crop = cv2.resize(crop, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        shrinking = crop.shape[1] > self._size[0]
+        working = np.zeros(self.shape + picture.shape[2:], picture.dtype)
+        working[self._window] = cv2.resize(
+            crop, self._size, interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC
+        )
+        return working
+
+    def to_photo(self, working: NDArray) -> NDArray:
+        """Scale a working picture back to the photo's size, bilinearly. Beyond the crop it is zero."""
+        picture = np.zeros(self.photo_shape + working.shape[2:], working.dtype)
+        cv2.resize(working[self._window], self._extent, dst=picture[self._crop], interpolation=cv2.INTER_LINEAR)
+        return picture

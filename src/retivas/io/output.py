@@ -1,0 +1,68 @@
+"""The layout of an output folder. docs/output.md describes it."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from retivas.errors import RetivasError
+from retivas.io.files import write_atomically
+from retivas.io.tables import Row, to_json, write_csv
+from retivas.version import __version__
+
+FORMAT_VERSION = 1
+RECORD = "retivas.json"
+TABLE = "results.csv"
+LAYERS = ("vessels", "field", "score")
+
+
+def is_output_folder(folder: Path) -> bool:
+    return (folder / RECORD).is_file()
+
+
+def is_layer_folder(folder: Path) -> bool:
+    """Whether a folder holds masks that retivas wrote, which must not be taken for photos."""
+    return folder.name in LAYERS and is_output_folder(folder.parent)
+
+
+def layer_path(layer: str, name: str) -> str:
+    """The photo's extension stays in the name, so ``a.jpg`` and ``a.png`` get different masks."""
+    return f"{layer}/{name}.png"
+
+
+def start_output(folder: Path, settings: Mapping[str, Any]) -> None:
+    """Make a folder ours, or refuse it if that could overwrite someone else's files."""
+    if is_output_folder(folder):
+        _check_record(folder)
+    elif folder.is_file():
+        raise RetivasError(f"{folder} is a file; the output must be a folder")
+    elif taken := [name for name in (TABLE, *LAYERS) if (folder / name).exists()]:
+        raise RetivasError(f"{folder} already holds '{taken[0]}', which retivas did not write; choose another folder")
+    (folder / TABLE).unlink(missing_ok=True)  # it would describe masks that this run replaces
+    record = {"format_version": FORMAT_VERSION, "retivas_version": __version__, **settings}
+    write_atomically(folder / RECORD, to_json(record).encode())
+
+
+def write_results(folder: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
+    text = io.StringIO()
+    write_csv(text, columns, rows)
+    write_atomically(folder / TABLE, text.getvalue().encode(errors="backslashreplace"))
+
+
+def read_results(folder: Path) -> list[dict[str, str]]:
+    _check_record(folder)
+    if not (folder / TABLE).is_file():
+        raise RetivasError(f"{folder} has no {TABLE}: the run that wrote it did not finish")
+    with (folder / TABLE).open(encoding="utf-8-sig", newline="") as stream:
+        return list(csv.DictReader(stream))
+
+
+def _check_record(folder: Path) -> None:
+    try:
+        is_newer = json.loads((folder / RECORD).read_bytes())["format_version"] > FORMAT_VERSION
+    except (ValueError, KeyError, TypeError) as error:
+        raise RetivasError(f"{folder / RECORD} is damaged, or is not a record that retivas wrote") from error
+    if is_newer:
+        raise RetivasError(f"{folder} was written by a newer retivas; upgrade, or choose another folder")

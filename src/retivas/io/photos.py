@@ -1,0 +1,78 @@
+"""A fundus photo in the one form that every method takes."""
+
+from dataclasses import dataclass
+from os import PathLike
+from typing import TypeAlias
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from retivas.arrays import Bytes
+from retivas.errors import PhotoError
+from retivas.io.pictures import MAX_PIXELS, read_picture
+
+MIN_SIDE = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Photo:
+    """Upright 8-bit pixels: (height, width, 3) in RGB order, or (height, width) for a grey photo."""
+
+    pixels: Bytes
+
+    def __init__(self, source: "PhotoSource") -> None:
+        """Read a file, or take an array: grey, RGB or RGBA; integers of any depth, or floats."""
+        if isinstance(source, Photo):
+            pixels = source.pixels
+        else:
+            pixels = _standardise(read_picture(source) if isinstance(source, str | PathLike) else np.asarray(source))
+        object.__setattr__(self, "pixels", pixels)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.pixels.shape[0], self.pixels.shape[1]
+
+    @property
+    def green(self) -> Bytes:
+        """The channel in which vessels show best."""
+        return self.pixels if self.pixels.ndim == 2 else cv2.extractChannel(self.pixels, 1)
+
+
+PhotoSource: TypeAlias = Photo | str | PathLike[str] | NDArray
+
+
+def _standardise(pixels: NDArray) -> Bytes:
+    channels = pixels.shape[2] if pixels.ndim == 3 else 1
+    if pixels.ndim not in (2, 3) or channels not in (1, 3, 4) or pixels.dtype.kind not in "uif":
+        raise PhotoError(
+            "a photo is an array of numbers, (height, width) or (height, width, 3 or 4); "
+            f"this is {pixels.dtype} of shape {pixels.shape}"
+        )
+    height, width = pixels.shape[:2]
+    if min(height, width) < MIN_SIDE or height * width > MAX_PIXELS:
+        raise PhotoError(
+            f"the picture is {width} x {height} pixels; the limits are {MIN_SIDE} a side and "
+            f"{MAX_PIXELS // 10**6} megapixels"
+        )
+    if channels == 1:
+        return _to_bytes(pixels.reshape(height, width))
+    colour = _to_bytes(pixels[..., :3])
+    if channels == 4 and pixels[..., 3].any():  # a fourth channel of zeros is padding, not transparency
+        colour = colour * (pixels[..., 3:] > 0)
+    return colour
+
+
+def _to_bytes(pixels: NDArray) -> Bytes:
+    """Scale to 0-255 from the smallest usual full scale that holds the data, so 12 bits in 16 keep their contrast."""
+    if pixels.dtype == np.uint8:
+        return np.ascontiguousarray(pixels)
+    low, high = float(pixels.min()), float(pixels.max())
+    if not np.isfinite([low, high]).all() or low < -0.25 * high:
+        raise PhotoError("the picture holds negative, infinite or NaN values")
+    if pixels.dtype.kind == "f" and high < 2:  # filters overshoot 0-1 a little
+        full_scale = 1.0
+    else:
+        full_scale = next((2**bits - 1.0 for bits in (8, 10, 12, 14, 16) if high < 2**bits), high)
+    scaled = np.multiply(pixels, 255 / full_scale, dtype=np.float32, order="C")
+    return np.rint(scaled, out=scaled).clip(0, 255, out=scaled).astype(np.uint8)

@@ -1,0 +1,41 @@
+"""The registry of segmentation methods. A method is imported only when it is used, so that start-up is quick."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Mapping
+from os import PathLike
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
+
+from retivas.errors import RetivasError
+from retivas.parameters import Parameters, read_parameter_file
+
+if TYPE_CHECKING:
+    from retivas.methods.protocol import Method
+
+METHODS = {
+    "fcm": "retivas.methods.fcm",
+}
+DEFAULT_METHOD = "fcm"
+
+ParameterSource: TypeAlias = Parameters | Mapping[str, Any] | str | PathLike[str] | None
+
+
+def load_method(name: str) -> Method:
+    if name not in METHODS:
+        raise RetivasError(f"unknown method '{name}'; the choices are {', '.join(METHODS)}")
+    return cast("Method", importlib.import_module(METHODS[name]))
+
+
+def choose_parameters(method: str, preset: str = "default", changes: ParameterSource = None) -> Parameters:
+    """A method's preset, changed by a mapping or a TOML file. A whole parameter set is taken as it is."""
+    presets = load_method(method).PRESETS
+    if preset not in presets:
+        raise RetivasError(f"{method} has no preset '{preset}'; the choices are {', '.join(presets)}")
+    if isinstance(changes, Parameters):
+        if type(changes) is not type(presets[preset]):
+            raise RetivasError(f"{method} takes {type(presets[preset]).__name__}, not {type(changes).__name__}")
+        return changes
+    return presets[preset].changed(
+        read_parameter_file(changes) if isinstance(changes, str | PathLike) else changes or {}
+    )

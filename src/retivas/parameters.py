@@ -1,0 +1,76 @@
+"""Frozen, range-checked parameter sets that can be changed from a mapping or a TOML file."""
+
+import dataclasses
+import difflib
+import numbers
+import tomllib
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from retivas.errors import RetivasError
+
+Number = TypeVar("Number", int, float)
+
+
+def between(default: Number, low: float, high: float) -> Number:
+    """Declare a number's default and the closed range that it must lie in."""
+    return dataclasses.field(default=default, metadata={"range": (low, high)})
+
+
+@dataclasses.dataclass(frozen=True)
+class Parameters:
+    """Base of every parameter set. A field is a number declared with `between`, a bool, or another set."""
+
+    def __post_init__(self) -> None:
+        for field in dataclasses.fields(self):
+            value = getattr(self, field.name)
+            kind: Any = type(field.default)
+            if "range" in field.metadata:
+                low, high = field.metadata["range"]
+                family, noun = (numbers.Integral, "whole number") if kind is int else (numbers.Real, "number")
+                if isinstance(value, bool) or not isinstance(value, family) or not low <= value <= high:
+                    raise RetivasError(f"{field.name} must be a {noun} from {low:g} to {high:g}, not {value!r}")
+                object.__setattr__(self, field.name, kind(value))
+            elif not isinstance(value, kind):
+                expected = "true or false" if kind is bool else "a table of parameters"
+                raise RetivasError(f"{field.name} must be {expected}, not {value!r}")
+
+    def changed(self, changes: Mapping[str, Any]) -> Self:
+        """A copy with some values replaced. Nested mappings and dotted names both reach nested sets."""
+        names = [field.name for field in dataclasses.fields(self)]
+        values = {name: getattr(self, name) for name in names}
+        for key, value in changes.items():
+            name, _, rest = key.partition(".")
+            is_table = isinstance(values.get(name), Parameters)
+            if name not in names or (rest and not is_table):
+                raise RetivasError(f"unknown parameter '{key}'; {self._advice(key, names)}")
+            value = {rest: value} if rest else value
+            values[name] = values[name].changed(value) if is_table and isinstance(value, Mapping) else value
+        return type(self)(**values)
+
+    def flat(self) -> dict[str, Any]:
+        """Every value under its dotted name."""
+        values: dict[str, Any] = {}
+        for name, value in vars(self).items():
+            if isinstance(value, Parameters):
+                values |= {f"{name}.{inner}": item for inner, item in value.flat().items()}
+            else:
+                values[name] = value
+        return values
+
+    def to_toml(self) -> str:
+        return "".join(f"{name} = {str(value).lower()}\n" for name, value in self.flat().items())
+
+    def _advice(self, key: str, names: list[str]) -> str:
+        nested = [name for name in self.flat() if name.endswith(f".{key}")]
+        close = nested or difflib.get_close_matches(key.lower(), [*names, *self.flat()], n=1)
+        return f"did you mean '{close[0]}'?" if close else f"the choices are {', '.join(names)}"
+
+
+def read_parameter_file(path: str | PathLike[str]) -> dict[str, Any]:
+    try:
+        return tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise RetivasError(f"cannot read {path} as a UTF-8 TOML file: {error}") from error

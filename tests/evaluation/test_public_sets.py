@@ -1,0 +1,57 @@
+"""The scorer against published figures, and each method against the floor that it must keep."""
+
+import numpy as np
+import pytest
+
+import retivas
+from retivas.evaluation.datasets import find_datasets
+from retivas.io.masks import read_mask
+
+
+@pytest.fixture(scope="module")
+def sets(data):
+    return {dataset.layout.name: dataset for dataset in find_datasets(data)}
+
+
+def means(dataset, method, preset="default"):
+    """Sensitivity, specificity, accuracy and Dice on the whole image, over the papers' part of a set."""
+    rows = []
+    for case in next(iter(dataset.subsets.values())):
+        found, truth = retivas.segment(case.photo, method, preset=preset).vessels, read_mask(case.truth)
+        hits = np.sum(found & truth)
+        rows.append(
+            [
+                hits / truth.sum(),
+                1 - found[~truth].mean(),
+                np.mean(found == truth),
+                2 * hits / (found.sum() + truth.sum()),
+            ]
+        )
+    return np.mean(rows, axis=0)
+
+
+def test_the_sets_are_split_as_stated(sets):
+    sizes = {name: (len(dataset.fitted), *map(len, dataset.subsets.values())) for name, dataset in sets.items()}
+    assert sizes == {"DRIVE": (20, 20), "STARE": (0, 20), "CHASE_DB1": (20, 28, 8), "HRF": (30, 15, 5, 5, 5)}
+
+
+def test_drives_second_observer(sets):
+    scores = [retivas.evaluate(case.second_observer, case.truth, case.field) for case in sets["DRIVE"].subsets["test"]]
+    found = np.mean([(each.sensitivity, each.specificity, each.accuracy, each.dice) for each in scores], axis=0)
+    assert found == pytest.approx([0.776, 0.972, 0.947, 0.788], abs=6e-4)
+
+
+@pytest.mark.parametrize(
+    ("name", "floor"),
+    [
+        ("DRIVE", [0.761, 0.981, 0.961, 0.790]),
+        ("STARE", [0.782, 0.965, 0.951, 0.755]),
+        ("CHASE_DB1", [0.738, 0.968, 0.939, 0.745]),
+    ],
+)
+def test_fcm_meets_the_papers_figures(sets, name, floor):
+    assert (means(sets[name], "fcm") >= floor).all()
+
+
+def test_fcm_with_the_papers_constants(sets):
+    assert means(sets["DRIVE"], "fcm", "paper")[3] >= 0.74

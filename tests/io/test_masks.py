@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+from retivas.io.masks import is_graded, read_levels, read_mask, to_mask, write_mask
+
+
+def palette(mask):
+    image = Image.fromarray((~mask).astype(np.uint8)).convert("P")
+    image.putpalette([252, 254, 252, 4, 2, 4])
+    return image
+
+
+ENCODINGS = {
+    "bit.png": Image.fromarray,
+    "one.png": lambda mask: Image.fromarray(mask.astype(np.uint8)),
+    "full.tif": lambda mask: Image.fromarray(mask * np.uint8(255)),
+    "deep.png": lambda mask: Image.fromarray(mask * np.uint16(65535)),
+    "float.tif": lambda mask: Image.fromarray(mask.astype(np.float32)),
+    "palette.gif": palette,
+    "blue.png": lambda mask: Image.fromarray(mask[..., None] * np.array([0, 0, 128], np.uint8)),
+    "layer.png": lambda mask: Image.fromarray(mask[..., None] * np.array([0, 0, 0, 255], np.uint8)),
+    "labels.png": lambda mask: Image.fromarray(mask * (1 + np.indices(mask.shape, np.uint8)[0] % 3)),
+}
+
+
+@pytest.mark.parametrize("name", ENCODINGS)
+def test_every_encoding_gives_the_same_mask(tmp_path, eye, name):
+    ENCODINGS[name](eye.vessels).save(tmp_path / name)
+    assert np.array_equal(read_mask(tmp_path / name), eye.vessels)
+    assert not is_graded(read_levels(tmp_path / name))
+
+
+@pytest.mark.parametrize("quality", [75, 95, 100])
+def test_jpeg_noise_is_neither_vessel_nor_score(tmp_path, eye, quality):
+    Image.fromarray(eye.vessels * np.uint8(255)).save(tmp_path / "a.jpg", quality=quality)
+    assert np.array_equal(read_mask(tmp_path / "a.jpg"), eye.vessels)
+    assert not is_graded(read_levels(tmp_path / "a.jpg"), lossy=True)
+
+
+@pytest.mark.parametrize(("value", "expected"), [(0, False), (4, False), (1, True), (255, True)])
+def test_a_mask_of_one_value(value, expected):
+    assert (to_mask(np.full((4, 4), value, np.uint8)) == expected).all()
+
+
+def test_written_masks_hold_0_and_255(tmp_path, eye):
+    write_mask(tmp_path / "a.png", eye.vessels)
+    assert np.array_equal(Image.open(tmp_path / "a.png"), eye.vessels * 255)

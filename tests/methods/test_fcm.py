@@ -1,0 +1,65 @@
+import drawn
+import numpy as np
+import pytest
+from reference import plain_fcm
+
+from retivas.imaging.contrast import blur
+from retivas.methods.fcm.clustering import Clustering, cluster
+from retivas.methods.fcm.level_set import LevelSet, area_to_length, balloon_force, edge_indicator, evolve_level_set
+
+EVERYWHERE = np.ones((240, 240), bool)
+
+
+@pytest.fixture
+def noisy_disc():
+    disc = drawn.disc(EVERYWHERE.shape, (120, 120), 60)
+    return disc, (disc + np.random.default_rng(0).normal(0, 0.3, disc.shape)).astype(np.float32)
+
+
+def test_the_histogram_search_equals_c_means_on_pixels(noisy_disc):
+    membership, search = cluster(noisy_disc[1], EVERYWHERE, Clustering(neighbour_weight=1), np.random.default_rng(0))
+    expected, centres = plain_fcm.spatial_c_means(noisy_disc[1], EVERYWHERE, 1)
+    assert search.position == pytest.approx(centres, abs=0.01)
+    assert np.abs(membership - expected).max() < 0.02
+
+
+def test_the_spatial_term_resists_noise(noisy_disc):
+    disc, feature = noisy_disc
+    plain, spatial = (
+        cluster(feature, EVERYWHERE, Clustering(neighbour_weight=weight), np.random.default_rng(0))[0] > 0.5
+        for weight in (0, 3)
+    )
+    assert drawn.dice(plain, disc) < 0.9 < 0.98 < drawn.dice(spatial, disc)
+
+
+def test_three_levels_give_three_centres():
+    feature = np.repeat(np.float32([0.1, 0.5, 0.9]), 80)[:, None] * np.ones(240, np.float32)
+    _, search = cluster(feature, EVERYWHERE, Clustering(clusters=3, neighbour_weight=0), np.random.default_rng(0))
+    assert search.position == pytest.approx([0.1, 0.5, 0.9], abs=1e-3)
+
+
+def test_a_featureless_picture_has_no_vessels():
+    membership, _ = cluster(np.ones((240, 240), np.float32), EVERYWHERE, Clustering(), np.random.default_rng(0))
+    assert not membership.any()
+
+
+def test_zeta_of_a_square():
+    assert area_to_length(np.pad(np.ones((10, 10), bool), 3)) == 100 / 36
+
+
+def test_the_level_set_equals_the_equations():
+    membership = blur(drawn.ridge(angle=0.4, sigma=3) * drawn.disc((96, 96), (48, 48), 30), 1.0)
+    settings = LevelSet(steps=4, start_membership=0.5, start_height=0.6, smoothness=0.1, regularity=0.2)
+    force, edges = 2 * membership - 1, edge_indicator(membership, 3)
+    expected = plain_fcm.level_set(membership >= 0.5, force, edges, 4, 0.6, 0.1, 0.2)
+    difference = np.abs(evolve_level_set(membership, force, edges, settings) - expected)
+    assert difference.mean() < 0.005
+    assert np.percentile(difference, 99) < 0.1  # a normal is ill-defined where phi is flat
+
+
+@pytest.mark.parametrize("start", [0.2, 0.9])
+def test_the_balloon_moves_the_contour_to_neutral_membership(start):
+    membership = drawn.ridge(sigma=8)
+    settings = LevelSet(steps=60, start_membership=start, neutral_membership=0.5)
+    phi = evolve_level_set(membership, balloon_force(membership, settings), np.ones_like(membership), settings)
+    assert drawn.dice(phi > 0, membership > 0.5) > 0.97
