@@ -39,6 +39,8 @@ class Parameters:
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
         """A copy with some values replaced. Nested mappings and dotted names both reach nested sets."""
+        if not isinstance(changes, Mapping):
+            raise RetivasError(f"parameters must be a mapping of names to values, not {changes!r}")
         names = [field.name for field in dataclasses.fields(self)]
         values = {name: getattr(self, name) for name in names}
         for key, value in changes.items():
@@ -47,7 +49,10 @@ class Parameters:
             if name not in names or (rest and not is_table):
                 raise RetivasError(f"unknown parameter '{key}'; {self._advice(key, names)}")
             value = {rest: value} if rest else value
-            values[name] = values[name].changed(value) if is_table and isinstance(value, Mapping) else value
+            try:
+                values[name] = values[name].changed(value) if is_table and isinstance(value, Mapping) else value
+            except RetivasError as error:
+                raise RetivasError(f"{name}: {error}") from None
         return type(self)(**values)
 
     def flat(self) -> dict[str, Any]:

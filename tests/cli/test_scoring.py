@@ -50,6 +50,17 @@ def test_what_cannot_be_scored_is_named(retivas_command, folders, eye):
         assert words in run.err
 
 
+def test_a_tools_name_on_every_mask_is_disregarded(retivas_command, folders):
+    masks, truth, _ = folders
+    for path in list(masks.iterdir()):
+        path.rename(path.with_stem(f"{path.stem}_unet"))
+    assert "Scored 2 of 2" in retivas_command("evaluate", masks, truth).out
+
+
+def test_labels_are_refused_as_a_field(retivas_command, folders):
+    assert "Scored 0 of 2" in retivas_command("evaluate", *folders[:2], "--field", folders[1]).out
+
+
 def test_an_output_folder_is_scored_by_its_vessels(retivas_command, folders, eye, tmp_path):
     save(tmp_path / "01_test.png", eye.pixels)
     out = tmp_path / "out"
@@ -57,6 +68,7 @@ def test_an_output_folder_is_scored_by_its_vessels(retivas_command, folders, eye
     report = json.loads(retivas_command("evaluate", out, folders[1], "--field", out, "--format", "json").out)
     assert (report["scored"], report["no_mask"]) == (1, ["02_manual1.png"])
     assert report["mean"]["dice"] > 0.75
+    assert retivas_command("evaluate", out, folders[1], "-o", out / "results.csv").status == 2
 
 
 def test_benchmark_sets_ours_beside_the_observer_and_the_papers(retivas_command, tmp_path, eye):

@@ -21,6 +21,7 @@ def partner(mask, *truths):
         ("01_DR_bin_seg.PNG", "01_dr.tif", ["01_g.tif", "01_h.tif"]),
         ("pred_7.npy", "7-gt.png", ["17-gt.png"]),
         ("b/eye.png", "b/eye.png", ["a/eye.png"]),
+        ("test/images/01_test.png", "test/1st_manual/01_manual1.gif", ["test/2nd_manual/01_manual2.gif"]),
         ("a.b.png", "a.b.gif", ["a.gif"]),
     ],
 )
@@ -33,3 +34,5 @@ def test_no_guess_is_made():
         partner("eye.png", "a/eye.png", "b/eye.png")
     with pytest.raises(PhotoError, match="no truth"):
         partner("1.png", "10.png")
+    with pytest.raises(PhotoError, match="p1/left"):
+        partner("p1/left.png", "p2/left.png")

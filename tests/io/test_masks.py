@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from retivas import PhotoError
 from retivas.io.masks import is_graded, read_levels, read_mask, to_mask, write_mask
 
 
@@ -35,12 +36,30 @@ def test_every_encoding_gives_the_same_mask(tmp_path, eye, name):
 def test_jpeg_noise_is_neither_vessel_nor_score(tmp_path, eye, quality):
     Image.fromarray(eye.vessels * np.uint8(255)).save(tmp_path / "a.jpg", quality=quality)
     assert np.array_equal(read_mask(tmp_path / "a.jpg"), eye.vessels)
-    assert not is_graded(read_levels(tmp_path / "a.jpg"), lossy=True)
+    assert not is_graded(read_levels(tmp_path / "a.jpg"))
 
 
 @pytest.mark.parametrize(("value", "expected"), [(0, False), (4, False), (1, True), (255, True)])
 def test_a_mask_of_one_value(value, expected):
     assert (to_mask(np.full((4, 4), value, np.uint8)) == expected).all()
+
+
+def test_a_score_map_may_overshoot(eye):
+    score = 1.05 * eye.vessels + np.random.default_rng(0).uniform(-0.05, 0.05, eye.vessels.shape)
+    assert np.array_equal(to_mask(score), eye.vessels)
+
+
+def test_ambiguous_pictures_are_refused(eye):
+    percent = (np.indices(eye.field.shape)[0] % 101).astype(np.uint8)
+    for picture, cause in (
+        (eye.pixels, "photo"),
+        (np.where(eye.vessels[..., None], [255, 0, 0], [0, 0, 255]), "background"),
+        (np.dstack([~eye.vessels, eye.vessels]), "2-D"),
+        (percent, "0 to 100"),
+        (percent - 50.0, "-50 to 50"),
+    ):
+        with pytest.raises(PhotoError, match=cause):
+            to_mask(picture)
 
 
 def test_written_masks_hold_0_and_255(tmp_path, eye):

@@ -24,12 +24,14 @@ def test_content_decides_the_format_and_gz_is_unpacked(tmp_path, eye):
 
 
 @pytest.mark.parametrize("bits", [12, 16])
-@pytest.mark.parametrize("kind", ["png", "tif", "ppm", "planar", "grey"])
+@pytest.mark.parametrize("kind", ["png", "tif", "ppm", "planar", "grey", "float"])
 def test_deep_files_give_the_same_pixels(tmp_path, eye, kind, bits):
     expected = eye.pixels[..., 0] if kind == "grey" else eye.pixels
     deep, path = np.rint(expected * ((2**bits - 1) / 255)).astype(np.uint16), tmp_path / "deep"
     if kind == "planar":
         tifffile.imwrite(path, deep.transpose(2, 0, 1), photometric="rgb", planarconfig="separate", compression="lzw")
+    elif kind == "float":
+        tifffile.imwrite(path, (deep / (2**bits - 1)).astype(np.float32), photometric="rgb")
     elif kind == "grey":
         tifffile.imwrite(path, deep, byteorder=">")
     else:
@@ -50,6 +52,28 @@ def test_deep_tiffs_turn_like_shallow_ones(tmp_path, eye, orientation):
     for name, pixels in (("8.tif", eye.pixels[:400]), ("16.tif", eye.pixels[:400] * np.uint16(257))):
         tifffile.imwrite(tmp_path / name, pixels, compression="lzw", extratags=[(274, "H", 1, orientation)])
     assert np.array_equal(Photo(tmp_path / "16.tif").pixels, Photo(tmp_path / "8.tif").pixels)
+
+
+def test_white_is_zero_is_undone(tmp_path, eye):
+    tifffile.imwrite(tmp_path / "a.tif", ~(eye.pixels[..., 0] * np.uint16(257)), photometric="miniswhite")
+    assert np.array_equal(Photo(tmp_path / "a.tif").pixels, eye.pixels[..., 0])
+
+
+def test_a_hot_pixel_does_not_set_the_scale(eye):
+    deep = np.rint(eye.pixels * (4095 / 255)).astype(np.uint16)
+    deep[0, 0] = 65535
+    assert np.array_equal(Photo(deep).pixels[1:], eye.pixels[1:])
+
+
+def test_damage_inside_a_jpeg_is_refused_but_padding_is_not(tmp_path, eye):
+    Image.fromarray(eye.pixels).save(tmp_path / "a.jpg", quality=95)
+    whole, expected = (tmp_path / "a.jpg").read_bytes(), Photo(tmp_path / "a.jpg").pixels
+    (tmp_path / "a.jpg").write_bytes(whole[:-2] + bytes(40) + whole[-2:])
+    assert np.array_equal(Photo(tmp_path / "a.jpg").pixels, expected)
+    for damaged in (whole[:9000] + whole[-2:], whole[:9000] + bytes(4096) + whole[9000 + 4096 :]):
+        (tmp_path / "a.jpg").write_bytes(damaged)
+        with pytest.raises(PhotoError, match="damaged"):
+            Photo(tmp_path / "a.jpg")
 
 
 def test_arrays_of_any_type_give_the_same_pixels(eye):

@@ -1,5 +1,6 @@
 """Segment photos into an output folder, with one row for each."""
 
+import errno
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,19 +33,24 @@ class Job:
 
     def __call__(self, photo: Input) -> Row:
         """A photo that cannot be processed gives a failed row. A folder that cannot be written stops the run."""
-        paths = {layer: layer_path(layer, photo.stored_as) for layer in self.layers}
-        for layer in LAYERS:  # an earlier run's masks must not pass for this run's
-            (self.folder / layer_path(layer, photo.stored_as)).unlink(missing_ok=True)
         try:
-            result = segment(photo.path, self.method, parameters=self.parameters, seed=self.seed)
+            return {"image": photo.image, "status": "ok", "message": "", **self._process(photo)}
         except Exception as error:
+            if isinstance(error, OSError) and error.errno != errno.ENAMETOOLONG:
+                raise
             cause = str(error) if isinstance(error, PhotoError) else f"{type(error).__name__}: {error}"
             return {"image": photo.image, "status": "failed", "message": " ".join(cause.split())}
+
+    def _process(self, photo: Input) -> Row:
+        for layer in LAYERS:  # an earlier run's masks must not pass for this run's
+            (self.folder / layer_path(layer, photo.stored_as)).unlink(missing_ok=True)
+        result = segment(photo.path, self.method, parameters=self.parameters, seed=self.seed)
+        paths = {layer: layer_path(layer, photo.stored_as) for layer in self.layers}
         write_mask(self.folder / paths["vessels"], result.vessels)
         write_mask(self.folder / paths["field"], result.field)
         if self.save_score:
             write_png(self.folder / paths["score"], cv2.convertScaleAbs(result.score, alpha=254.999))
-        return {"image": photo.image, "status": "ok", "message": "", **paths}
+        return paths
 
 
 def run(job: Job, photos: Sequence[Input], jobs: int | None = None) -> Generator[Row, None, None]:
@@ -56,6 +62,6 @@ def run(job: Job, photos: Sequence[Input], jobs: int | None = None) -> Generator
             rows.append(row)
             yield row
     finally:
-        stopped = "the run was stopped before this photo"
+        stopped = "the run was stopped before this photo was recorded"
         rows += [{"image": photo.image, "status": "failed", "message": stopped} for photo in photos[len(rows) :]]
         write_results(job.folder, ["image", "status", "message", *job.layers], rows)

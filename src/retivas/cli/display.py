@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from retivas.cli.options import Format
 from retivas.errors import RetivasError
 from retivas.io.files import write_atomically
+from retivas.io.output import RECORD, TABLE, is_output_folder
 from retivas.io.tables import Row, columns_of, is_missing, to_json, write_csv
 
 Item = TypeVar("Item")
@@ -65,6 +66,8 @@ class Report:
         by_suffix = {".csv": Format.CSV, ".json": Format.JSON, ".txt": Format.TABLE}
         if file and (file.is_dir() or file.suffix.lower() not in by_suffix):
             raise RetivasError(f"the report's name must end in .csv, .json or .txt, not {file}")
+        if file and file.name.lower() in (TABLE, RECORD) and is_output_folder(file.parent):
+            raise RetivasError(f"{file} belongs to a run's results; give the report another name")
         self.file, self.format = file, chosen or (by_suffix[file.suffix.lower()] if file else Format.TABLE)
 
     def write(self, text: str, rows: Sequence[Row], document: Mapping[str, Any]) -> None:

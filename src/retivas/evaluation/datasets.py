@@ -121,4 +121,7 @@ def _cases(layout: Layout, paths: list[Path]) -> list[Case]:
                 # A file beside its own .gz is one file; any other twin could be another tool's output.
                 if str(earlier).removesuffix(".gz") != str(path).removesuffix(".gz"):
                     raise RetivasError(f"{layout.name} has two files for one picture: {earlier} and {path}")
-    return [Case(id, **files) for id, files in sorted(found.items()) if {"photo", "truth"} <= files.keys()]
+    cases = [Case(id, **files) for id, files in sorted(found.items()) if {"photo", "truth"} <= files.keys()]
+    if any(case.field for case in cases) and (bare := [case for case in cases if not case.field]):
+        raise RetivasError(f"{bare[0].photo} has no field mask, though other photos of {layout.name} have")
+    return cases

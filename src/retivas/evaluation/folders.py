@@ -11,8 +11,8 @@ import numpy as np
 from retivas.arrays import Mask
 from retivas.errors import PhotoError, RetivasError
 from retivas.evaluation.metrics import Scores, evaluate
-from retivas.evaluation.pairing import FIELD_MASK, FIRST_OBSERVER, Named, Partners, list_masks
-from retivas.io.masks import is_graded, read_levels, to_mask, to_scores
+from retivas.evaluation.pairing import FIELD_MASK, FIRST_OBSERVER, Named, Partners, list_masks, without_shared_ending
+from retivas.io.masks import is_graded, read_levels, to_mask
 
 
 @dataclass(frozen=True)
@@ -36,16 +36,23 @@ class Comparison:
         self._one_truth = Named(truth, truth.name) if truth.is_file() and masks.is_file() else None
         self._one_field = field if field and field.is_file() else None
 
+        if not self._one_truth and not self._any_name_fits():
+            self._masks, example = without_shared_ending(self._masks), next(iter(self._truths.by_id.values()))[0]
+            if not self._any_name_fits():
+                raise RetivasError(
+                    f"no mask's name fits a truth file's: compare {self._masks[0].name} with {example.name}. "
+                    "Name each mask like its photo."
+                )
         self._uses = Counter[Named]()
         for mask in self._masks:
             with suppress(PhotoError):
                 self._uses[self._truth_of(mask)] += 1
-        ids = {mask.photo_id for mask in self._masks}
-        if not self._one_truth and ids.isdisjoint(self._truths.by_id):
-            example = next(iter(self._truths.by_id.values()))[0]
-            raise RetivasError(f"no mask's name fits a truth file's: compare {self._masks[0].name} with {example.name}")
-        paired = ids | {truth.photo_id for truth in self._uses}
-        self.unscored = [files[0].name for id, files in self._truths.by_id.items() if id not in paired]
+        labels = {(file.owner, id): file.name for id, files in self._truths.by_id.items() for file in files}
+        paired = {(truth.owner, truth.photo_id) for truth in self._uses}
+        self.unscored = [name for key, name in labels.items() if key not in paired]
+
+    def _any_name_fits(self) -> bool:
+        return any(mask.photo_id in self._truths.by_id for mask in self._masks)
 
     def __len__(self) -> int:
         return len(self._masks)
@@ -68,7 +75,10 @@ class Comparison:
         if _looks_inverted(actual):
             raise PhotoError(f"the truth, {truth.name}, is mostly white; vessels must be lighter than the background")
         field = self._one_field or (self._fields.of(mask).path if self._fields else None)
-        scores = evaluate(mask.path, actual, field and _read_labels(field, "field"), threshold=self._threshold)
+        inside = _read_labels(field, "field") if field else None
+        scores = evaluate(mask.path, actual, inside, threshold=self._threshold)
+        if inside is not None and actual.any() and not 0.02 * actual.mean() < actual[inside].mean() < 0.9:
+            raise PhotoError("the field mask holds no vessels, or nothing else; it must be white on the whole retina")
         if scores.sensitivity < 0.5 and scores.specificity < 0.5:
             raise PhotoError("the mask is inverted, or is a photo; vessels must be lighter than the background")
         return Outcome(mask.name, truth.name, scores)
@@ -77,7 +87,7 @@ class Comparison:
 def _read_labels(path: Path, role: str) -> Mask:
     try:
         levels = read_levels(path)
-        if is_graded(levels) and np.mean(np.abs(to_scores(levels) - 0.5) < 0.4) > 0.25:
+        if is_graded(levels) and np.mean(np.abs(levels / levels.max() - 0.5) < 0.4) > 0.25:
             raise PhotoError("it is a photo or a score map, not a mask")
         return to_mask(levels)
     except PhotoError as error:

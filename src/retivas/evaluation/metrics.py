@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from os import PathLike
-from pathlib import Path
 from typing import TypeAlias
 
 import cv2
@@ -14,7 +13,7 @@ from scipy.special import stdtrit
 from skimage.morphology import skeletonize
 
 from retivas.arrays import Floats, Mask
-from retivas.errors import PhotoError
+from retivas.errors import PhotoError, RetivasError
 from retivas.io.masks import is_graded, read_levels, to_levels, to_mask
 
 MaskSource: TypeAlias = NDArray | str | PathLike[str]
@@ -48,6 +47,8 @@ def evaluate(mask: MaskSource, truth: MaskSource, field: MaskSource | None = Non
     Each is an array or a path, in any usual encoding. A score map in place of the mask is cut at ``threshold``, a
     share of its full scale, and also gives the ROC and precision-recall areas.
     """
+    if not isinstance(threshold, int | float | np.floating) or not 0 <= threshold <= 1:
+        raise RetivasError(f"the threshold is a share of the full scale, from 0 to 1, not {threshold!r}")
     levels, actual = _levels(mask), to_mask(_levels(truth))
     inside = None if field is None else to_mask(_levels(field))
     for name, other in (("mask", levels), ("field", inside)):
@@ -57,7 +58,7 @@ def evaluate(mask: MaskSource, truth: MaskSource, field: MaskSource | None = Non
         raise PhotoError("the field mask is empty")
     found = to_mask(levels, threshold)
     areas = math.nan, math.nan
-    if is_graded(levels, lossy=isinstance(mask, str | PathLike) and Path(mask).suffix.lower() in (".jpg", ".jpeg")):
+    if is_graded(levels):
         areas = curve_areas(levels, actual) if inside is None else curve_areas(levels[inside], actual[inside])
     if inside is not None:
         found, actual = found & inside, actual & inside
@@ -123,7 +124,11 @@ def mean_with_interval(values: Sequence[float]) -> tuple[float, float, float]:
 
 def summarise(scores: Sequence[Scores]) -> tuple[dict[str, float], ...]:
     """Each metric's mean over photos, then the low and the high ends of the intervals."""
-    columns = [mean_with_interval([getattr(score, name) for score in scores]) for name in METRICS]
+    limits = dict.fromkeys(METRICS, (0.0, 1.0)) | {"mcc": (-1.0, 1.0), "fragments": (0.0, math.inf)}
+    columns = [
+        np.clip(mean_with_interval([getattr(score, name) for score in scores]), *limits[name]).tolist()
+        for name in METRICS
+    ]
     return tuple(dict(zip(METRICS, row, strict=True)) for row in zip(*columns, strict=True))
 
 

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from retivas.arrays import Floats, Mask
+from retivas.arrays import Mask
 from retivas.errors import PhotoError
 from retivas.io.files import write_atomically
 from retivas.io.pictures import read_picture
@@ -15,24 +15,25 @@ from retivas.io.pictures import read_picture
 
 def read_levels(path: str | PathLike[str]) -> NDArray:
     """A mask or score map from a picture or a ``.npy`` file, as one value for each pixel."""
-    if Path(path).suffix.lower() != ".npy":
-        return to_levels(read_picture(path))
-    try:
-        return to_levels(np.load(path, allow_pickle=False))
-    except (OSError, ValueError, EOFError) as error:
-        raise PhotoError(f"not a usable .npy array: {error}") from error
+    suffix = Path(path).suffix.lower()
+    if suffix == ".npy":
+        try:
+            return to_levels(np.load(path, allow_pickle=False))
+        except (OSError, ValueError, EOFError) as error:
+            raise PhotoError(f"not a usable .npy array: {error}") from error
+    levels = to_levels(read_picture(path))
+    if suffix in (".jpg", ".jpeg"):
+        on = levels > max(levels.max(), 64) / 2
+        if np.count_nonzero((levels > 90) & (levels < 165)) <= 0.02 * np.count_nonzero(on):
+            return on  # a mask, whose other levels are compression noise
+    return levels
 
 
 def to_levels(picture: NDArray) -> NDArray:
     """Drop colour: any lit channel counts, so a red and blue artery/vein map is a vessel mask too."""
     picture = np.asarray(picture)
-    if picture.ndim == 3 and picture.shape[2] <= 4:
-        colour = np.maximum.reduce([picture[..., channel] for channel in range(min(3, picture.shape[2]))])
-        alpha = picture[..., 3] if picture.shape[2] == 4 else None
-        if alpha is None or alpha.min() == alpha.max():
-            picture = colour
-        else:  # a drawing on a transparent layer
-            picture = np.where(alpha > 0, colour, 0) if np.ptp(colour[alpha > 0]) else alpha
+    if picture.ndim == 3 and picture.shape[2] in (1, 3, 4) and picture.size:
+        picture = _without_colour(picture)
     if picture.ndim != 2 or picture.size == 0 or picture.dtype.kind not in "buif":
         raise PhotoError(f"a mask is a 2-D array of numbers; this is {picture.dtype} of shape {picture.shape}")
     if picture.dtype.kind == "f" and not np.isfinite(picture).all():
@@ -40,36 +41,42 @@ def to_levels(picture: NDArray) -> NDArray:
     return picture
 
 
-def is_graded(levels: NDArray, lossy: bool = False) -> bool:
-    """Whether this is a score map, as against a mask of a few labels or, if ``lossy``, a mask with JPEG noise."""
+def _without_colour(picture: NDArray) -> NDArray:
+    levels = np.maximum.reduce([picture[..., channel] for channel in range(min(3, picture.shape[2]))])
+    if picture.shape[2] == 4 and (alpha := picture[..., 3]).min() != alpha.max():  # a drawing on a transparent layer
+        return np.where(alpha > 0, levels, 0) if np.ptp(levels[alpha > 0]) else alpha
+    some = picture[::8, ::8, :3].reshape(-1, min(3, picture.shape[2])).astype(float)
+    coloured = some[np.ptp(some, axis=1) > 0.08 * some.max()]
+    if len(coloured) > 0.4 * len(some):
+        colours = len(np.unique(coloured, axis=0))
+        if colours > 50:
+            raise PhotoError("it is a photo or a heat map, not a mask")
+        if colours > 1 and levels.min() > 0.5 * levels.max():
+            raise PhotoError("none of its colours is dark, so it is unclear which is the background")
+    return levels
+
+
+def is_graded(levels: NDArray) -> bool:
+    """Whether this is a score map, as against a mask of a few labels."""
     if levels.dtype == bool:
         return False
     labels = np.unique(levels[levels != levels.min()])
-    if len(labels) < 8:
-        return bool((labels != np.rint(labels)).any())
-    if not lossy:
-        return True
-    scores = to_scores(levels)
-    return bool(np.count_nonzero((scores > 0.35) & (scores < 0.65)) > 0.02 * np.count_nonzero(scores >= 0.65))
-
-
-def to_scores(levels: NDArray) -> Floats:
-    """Scale to 0-1 from the encoding's full scale: 1, 255 or 65535."""
-    if levels.min() < 0:
-        raise PhotoError("it holds negative values; turn logits into probabilities from 0 to 1 first")
-    high = float(levels.max())
-    return levels.astype(np.float32) / np.float32(1 if high <= 1.001 else 255 if high <= 255 else max(high, 65535))
+    return len(labels) >= 8 or bool((labels != np.rint(labels)).any())
 
 
 def to_mask(picture: NDArray, threshold: float = 0.5) -> Mask:
-    """Which pixels are on: of a few labels, all but the background; of many levels, those above ``threshold``."""
+    """Which pixels are on: of a few labels, all but the lowest; of a score map, those above ``threshold``.
+
+    The threshold is a share of the full scale: 1, 255 or 65535.
+    """
     levels = to_levels(picture)
-    if levels.dtype == bool:
-        return levels
     low, high = float(levels.min()), float(levels.max())
-    if low == high or is_graded(levels):
-        return to_scores(levels) > threshold
-    return levels > low + (high - low) / 10  # clears the noise of a high-quality JPEG, and keeps label 1 of 7
+    if not is_graded(levels):
+        return levels > low if low < high else np.full(levels.shape, high > 127 or 0.5 < high <= 1)
+    full_scale = 1 if high < 2 else 255 if high < 300 else 65535
+    if low < -0.2 * high or (full_scale > 1 and high < full_scale / 2):
+        raise PhotoError(f"its values run from {low:g} to {high:g}; a score map runs from 0 to 1, 255 or 65535")
+    return levels > threshold * full_scale
 
 
 def read_mask(path: str | PathLike[str]) -> Mask:

@@ -36,8 +36,8 @@ def start_output(folder: Path, settings: Mapping[str, Any]) -> None:
     """Make a folder ours, or refuse it if that could overwrite someone else's files."""
     if is_output_folder(folder):
         _check_record(folder)
-    elif folder.is_file():
-        raise RetivasError(f"{folder} is a file; the output must be a folder")
+    elif folder.is_file() or (folder.suffix.lower() in (".png", ".csv") and not folder.exists()):
+        raise RetivasError(f"{folder} names a file; the output must be a folder")
     elif taken := [name for name in (TABLE, *LAYERS) if (folder / name).exists()]:
         raise RetivasError(f"{folder} already holds '{taken[0]}', which retivas did not write; choose another folder")
     (folder / TABLE).unlink(missing_ok=True)  # it would describe masks that this run replaces

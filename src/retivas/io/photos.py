@@ -7,10 +7,11 @@ from typing import TypeAlias
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from retivas.arrays import Bytes
 from retivas.errors import PhotoError
-from retivas.io.pictures import MAX_PIXELS, read_picture
+from retivas.io.pictures import MAX_PIXELS, from_pillow, read_picture
 
 MIN_SIDE = 64
 
@@ -25,8 +26,10 @@ class Photo:
         """Read a file, or take an array: grey, RGB or RGBA; integers of any depth, or floats."""
         if isinstance(source, Photo):
             pixels = source.pixels
+        elif isinstance(source, str | PathLike):
+            pixels = _standardise(read_picture(source))
         else:
-            pixels = _standardise(read_picture(source) if isinstance(source, str | PathLike) else np.asarray(source))
+            pixels = _standardise(from_pillow(source) if isinstance(source, Image.Image) else np.asarray(source))
         object.__setattr__(self, "pixels", pixels)
 
     @property
@@ -39,7 +42,7 @@ class Photo:
         return self.pixels if self.pixels.ndim == 2 else cv2.extractChannel(self.pixels, 1)
 
 
-PhotoSource: TypeAlias = Photo | str | PathLike[str] | NDArray
+PhotoSource: TypeAlias = Photo | str | PathLike[str] | NDArray | Image.Image
 
 
 def _standardise(pixels: NDArray) -> Bytes:
@@ -64,12 +67,13 @@ def _standardise(pixels: NDArray) -> Bytes:
 
 
 def _to_bytes(pixels: NDArray) -> Bytes:
-    """Scale to 0-255 from the smallest usual full scale that holds the data, so 12 bits in 16 keep their contrast."""
+    """Scale to 0-255 from the smallest usual full scale that fits, so 12 bits in 16 keep their contrast."""
     if pixels.dtype == np.uint8:
         return np.ascontiguousarray(pixels)
     low, high = float(pixels.min()), float(pixels.max())
     if not np.isfinite([low, high]).all() or low < -0.25 * high:
         raise PhotoError("the picture holds negative, infinite or NaN values")
+    high = float(np.percentile(pixels[::3, ::3], 99.95))  # a hot pixel must not set the scale
     if pixels.dtype.kind == "f" and high < 2:  # filters overshoot 0-1 a little
         full_scale = 1.0
     else:

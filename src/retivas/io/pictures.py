@@ -9,17 +9,18 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import simplejpeg
 from numpy.typing import NDArray
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from PIL.PngImagePlugin import PngImageFile
 
 from retivas.errors import PhotoError
 
 MAX_PIXELS = 100_000_000
 _TOO_LARGE = f"the picture is past the limit of {MAX_PIXELS // 10**6} megapixels"
-_SUFFIX = re.compile(r"\.(jpe?g|jpe|jfif|png|tiff?|bmp|gif|p[pgbn]m|webp|jp2|j2k)(\.gz)?$", re.IGNORECASE)
+_UNREAD = "dcm|dicom|heic|heif|avif|jxl"  # photos all the same: they must fail, not go missing
+_SUFFIX = re.compile(rf"\.(jpe?g|jpe|jfif|png|tiff?|bmp|gif|p[pgbn]m|webp|jp2|j2k|{_UNREAD})(\.gz)?$", re.IGNORECASE)
 _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "GIF", "PPM", "WEBP", "JPEG2000")
-_BITS_PER_SAMPLE = 258
 _PLAIN_MODES = {"L", "RGB", "RGBA", "I", "I;16", "I;16B", "I;16L", "F"}
 
 # Pillow warns from 89 megapixels on; MAX_PIXELS is the limit that holds here.
@@ -57,40 +58,82 @@ def read_picture(path: str | PathLike[str]) -> NDArray:
         ) from error
     except Exception as error:  # decoders raise many types on damaged bytes
         if isinstance(error, OSError) and error.strerror:
-            raise PhotoError(f"cannot read the file: {error.strerror}") from error
+            raise PhotoError(f"cannot read {path.name}: {error.strerror}") from error
         raise PhotoError(f"the file is damaged or cut off: {error}") from error
 
 
-def _decode(stream: io.BufferedIOBase) -> NDArray:
-    image: Image.Image = Image.open(stream, formats=_FORMATS)  # type: ignore[arg-type]
-    if image.width * image.height > MAX_PIXELS:
-        raise PhotoError(f"{_TOO_LARGE} ({image.width} x {image.height})")
-    if image.mode in ("RGB", "RGBA"):
-        # Pillow would cut deep colour to 8 bits, leaving 16 levels of a 12-bit photo, and is slow to hand over a JPEG.
-        if image.format == "TIFF" and np.max(image.getexif().get(_BITS_PER_SAMPLE, 8)) > 8:
-            return _decode_deep_tiff(stream)
-        if image.format in ("JPEG", "MPO", "JPEG2000", "PPM") or _is_deep_png(image):
-            stream.seek(0)
-            pixels = cv2.imdecode(np.frombuffer(stream.read(), np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR_RGB)
-            if pixels is None:
-                raise OSError("its pixels cannot be decoded")
-            return pixels
-    ImageOps.exif_transpose(image, in_place=True)
+def from_pillow(image: Image.Image) -> NDArray:
+    """A Pillow image's pixels, with any palette or other colour model resolved."""
     if image.mode not in _PLAIN_MODES:
         image = image.convert("L" if image.mode == "1" else "RGBA" if image.mode.endswith("A") else "RGB")
     return np.asarray(image)
+
+
+def _decode(stream: io.BufferedIOBase) -> NDArray:
+    try:
+        image = Image.open(stream, formats=_FORMATS)  # type: ignore[arg-type]
+    except UnidentifiedImageError:
+        stream.seek(0)
+        if stream.read(4) in (b"II*\0", b"MM\0*"):  # Pillow knows no float colour
+            return _decode_deep_tiff(_content(stream))
+        raise
+    _check_size(*image.size)
+    # Pillow would cut deep colour to 8 bits, which leaves 16 levels of a 12-bit photo.
+    if image.format == "TIFF" and np.max(image.getexif().get(ExifTags.Base.BitsPerSample, 8)) > 8:
+        return _decode_deep_tiff(_content(stream))
+    if image.mode in ("RGB", "RGBA") and (image.format in ("JPEG2000", "PPM") or _is_deep_png(image)):
+        pixels = cv2.imdecode(np.frombuffer(_content(stream), np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR_RGB)
+        if pixels is None:
+            raise OSError("its pixels cannot be decoded")
+        return pixels
+    if image.format in ("JPEG", "MPO") and image.mode in ("L", "RGB"):
+        pixels = _decode_jpeg(_content(stream), image.mode)
+        if pixels is not None:
+            return _upright(pixels, image.getexif().get(ExifTags.Base.Orientation, 1))
+    ImageOps.exif_transpose(image, in_place=True)
+    return from_pillow(image)
+
+
+def _decode_jpeg(content: bytes, mode: str) -> NDArray | None:
+    """Pillow and OpenCV return a garbled picture from damaged data. None means a harmless oddity, left to Pillow."""
+    try:
+        pixels = simplejpeg.decode_jpeg(content, "GRAY" if mode == "L" else "RGB", strict=True)
+    except ValueError as error:
+        spare = re.search(r"(\d+) extraneous bytes before marker 0x(..)", str(error))
+        is_in_header = spare and not "d0" <= spare[2] <= "d9"
+        is_padding = spare and spare[2] == "d9" and bytes(int(spare[1])) + b"\xff\xd9" in content
+        if re.search("Corrupt|Premature", str(error)) and not (is_in_header or is_padding):
+            raise
+        return None
+    return pixels[..., 0] if mode == "L" else pixels
+
+
+def _decode_deep_tiff(content: bytes) -> NDArray:
+    import tifffile  # slow to import, and OpenCV garbles 16-bit planar files
+
+    page = tifffile.TiffFile(io.BytesIO(content)).pages.first
+    _check_size(page.imagewidth, page.size // max(page.imagewidth * min(page.samplesperpixel, 4), 1))
+    pixels = page.asarray()
+    if page.photometric == tifffile.PHOTOMETRIC.MINISWHITE:
+        pixels = (2**page.bitspersample - 1 if pixels.dtype.kind == "u" else pixels.max()) - pixels
+    pixels = np.moveaxis(pixels, page.axes.index("S"), -1) if "S" in page.axes else pixels
+    return _upright(pixels, page.tags.valueof("Orientation", 1))
 
 
 def _is_deep_png(image: Image.Image) -> bool:
     return isinstance(image, PngImageFile) and ";16" in str(image.tile[0].args)
 
 
-def _decode_deep_tiff(stream: io.BufferedIOBase) -> NDArray:
-    import tifffile  # OpenCV garbles 16-bit planar files
-
-    stream.seek(0)
-    page = tifffile.TiffFile(io.BytesIO(stream.read())).pages.first
-    pixels = np.moveaxis(page.asarray(), page.axes.index("S"), -1)
-    orientation = int(page.tags.valueof("Orientation", 1))
-    pixels = pixels.swapaxes(0, 1) if orientation > 4 else pixels
+def _upright(pixels: NDArray, orientation: int) -> NDArray:
+    pixels = pixels.swapaxes(0, 1) if orientation in (5, 6, 7, 8) else pixels
     return pixels[:: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1]
+
+
+def _check_size(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise PhotoError(f"{_TOO_LARGE} ({width} x {height})")
+
+
+def _content(stream: io.BufferedIOBase) -> bytes:
+    stream.seek(0)
+    return stream.read()
