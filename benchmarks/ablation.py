@@ -15,10 +15,15 @@ from retivas.evaluation.datasets import find_datasets
 from retivas.io.masks import read_mask
 
 
-def dice(photo, truth, method, changes):
+def outcome(photo, truth, method, changes):
+    """Dice, clDice and fragments. The last two are slow on large photos, and are not reported for them."""
     changes = dict(changes)
-    found = retivas.segment(photo, method, preset=changes.pop("preset", "default"), parameters=changes).vessels
-    return 2 * np.count_nonzero(found & truth) / (np.count_nonzero(found) + np.count_nonzero(truth))
+    method, preset = changes.pop("method", method), changes.pop("preset", "default")
+    found = retivas.segment(photo, method, preset=preset, parameters=changes).vessels
+    if truth.size > 2e6:
+        return 2 * np.count_nonzero(found & truth) / (np.count_nonzero(found) + np.count_nonzero(truth)), np.nan, np.nan
+    scores = retivas.evaluate(found, truth)
+    return scores.dice, scores.cldice, scores.fragments
 
 
 def main():
@@ -35,16 +40,15 @@ def main():
         for data in find_datasets(arguments.data)
     }
 
-    def scores(changes):
-        return np.array(
-            [np.mean([dice(*pair, arguments.method, changes) for pair in pairs]) for pairs in sets.values()]
+    print("| Change |", " | ".join(sets), "| Dice, no HRF | clDice, no HRF | Fragments, no HRF |")
+    print("|---" * (len(sets) + 4) + "|")
+    for title, changes in ({"None": {}} | variants[arguments.method]).items():
+        means = np.array(
+            [np.mean([outcome(*pair, arguments.method, changes) for pair in pairs], axis=0) for pairs in sets.values()]
         )
-
-    default = scores({})
-    print("| Change |", " | ".join(sets), "|\n" + "|---" * (len(sets) + 1) + "|")
-    print("| None (Dice) |", " | ".join(f"{score:.3f}" for score in default), "|")
-    for title, changes in variants[arguments.method].items():
-        print(f"| {title} |", " | ".join(f"{gain:+.3f}" for gain in scores(changes) - default), "|", flush=True)
+        *overall, fragments = means[[name != "HRF" for name in sets]].mean(axis=0)
+        cells = (f"{score:.3f}".lstrip("0") for score in (*means[:, 0], *overall))
+        print(f"| {title} |", " | ".join(cells), f"| {fragments:.0f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import dataclasses
 import difflib
+import json
 import numbers
 import tomllib
 from collections.abc import Mapping
@@ -19,9 +20,14 @@ def between(default: Number, low: float, high: float) -> Number:
     return dataclasses.field(default=default, metadata={"range": (low, high)})
 
 
+def one_of(*choices: str) -> str:
+    """Declare a choice between words. The first is the default."""
+    return dataclasses.field(default=choices[0], metadata={"choices": choices})
+
+
 @dataclasses.dataclass(frozen=True)
 class Parameters:
-    """Base of every parameter set. A field is a number declared with `between`, a bool, or another set."""
+    """Base of every parameter set. A field is declared with `between` or `one_of`, or is a bool or another set."""
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
@@ -33,6 +39,11 @@ class Parameters:
                 if isinstance(value, bool) or not isinstance(value, family) or not low <= value <= high:
                     raise RetivasError(f"{field.name} must be a {noun} from {low:g} to {high:g}, not {value!r}")
                 object.__setattr__(self, field.name, kind(value))
+            elif "choices" in field.metadata:
+                if value not in field.metadata["choices"]:
+                    raise RetivasError(
+                        f"{field.name} must be one of {', '.join(field.metadata['choices'])}, not {value!r}"
+                    )
             elif not isinstance(value, kind):
                 expected = "true or false" if kind is bool else "a table of parameters"
                 raise RetivasError(f"{field.name} must be {expected}, not {value!r}")
@@ -43,14 +54,19 @@ class Parameters:
             raise RetivasError(f"parameters must be a mapping of names to values, not {changes!r}")
         names = [field.name for field in dataclasses.fields(self)]
         values = {name: getattr(self, name) for name in names}
+        nested: dict[str, dict[str, Any]] = {}  # gathered first, so that a set is checked once all its values are in
         for key, value in changes.items():
             name, _, rest = key.partition(".")
             is_table = isinstance(values.get(name), Parameters)
             if name not in names or (rest and not is_table):
                 raise RetivasError(f"unknown parameter '{key}'; {self._advice(key, names)}")
-            value = {rest: value} if rest else value
+            if is_table and (rest or isinstance(value, Mapping)):
+                nested.setdefault(name, {}).update({rest: value} if rest else value)
+            else:
+                values[name] = value
+        for name, inner in nested.items():
             try:
-                values[name] = values[name].changed(value) if is_table and isinstance(value, Mapping) else value
+                values[name] = values[name].changed(inner)
             except RetivasError as error:
                 raise RetivasError(f"{name}: {error}") from None
         return type(self)(**values)
@@ -66,7 +82,7 @@ class Parameters:
         return values
 
     def to_toml(self) -> str:
-        return "".join(f"{name} = {str(value).lower()}\n" for name, value in self.flat().items())
+        return "".join(f"{name} = {json.dumps(value)}\n" for name, value in self.flat().items())
 
     def _advice(self, key: str, names: list[str]) -> str:
         nested = [name for name in self.flat() if name.endswith(f".{key}")]

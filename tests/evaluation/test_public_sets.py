@@ -13,11 +13,11 @@ def sets(data):
     return {dataset.layout.name: dataset for dataset in find_datasets(data)}
 
 
-def means(dataset, method, preset="default"):
+def means(dataset, method, **options):
     """Sensitivity, specificity, accuracy and Dice on the whole image, over the papers' part of a set."""
     rows = []
     for case in next(iter(dataset.subsets.values())):
-        found, truth = retivas.segment(case.photo, method, preset=preset).vessels, read_mask(case.truth)
+        found, truth = retivas.segment(case.photo, method, **options).vessels, read_mask(case.truth)
         hits = np.sum(found & truth)
         rows.append(
             [
@@ -54,4 +54,13 @@ def test_fcm_meets_the_papers_figures(sets, name, floor):
 
 
 def test_fcm_with_the_papers_constants(sets):
-    assert means(sets["DRIVE"], "fcm", "paper")[3] >= 0.74
+    assert means(sets["DRIVE"], "fcm", preset="paper")[3] >= 0.74
+
+
+@pytest.mark.parametrize(("name", "floor"), [("DRIVE", 0.797), ("STARE", 0.765), ("CHASE_DB1", 0.735)])
+def test_pcnn_keeps_its_dice(sets, name, floor):
+    assert means(sets[name], "pcnn")[3] >= floor
+
+
+def test_the_printed_network_with_a_short_search(sets):
+    assert means(sets["DRIVE"], "pcnn", preset="paper", parameters={"pack": {"wolves": 8, "rounds": 6}})[3] >= 0.775

@@ -18,7 +18,14 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (segmenting.segment, scoring.evaluate, scoring.benchmark, segmenting.parameters, segmenting.example):
+for command in (
+    segmenting.segment,
+    scoring.evaluate,
+    scoring.benchmark,
+    segmenting.explain,
+    segmenting.parameters,
+    segmenting.example,
+):
     app.command()(command)
 
 

@@ -15,8 +15,8 @@ class Format(StrEnum):
     JSON = "json"
 
 
-METHOD_CHOICES = "|".join(METHODS)
-Method = Annotated[str, typer.Option(metavar=METHOD_CHOICES, help="How to find the vessels.")]
+METHOD_CHOICES = ", ".join(METHODS)
+Method = Annotated[str, typer.Option(metavar="NAME", help=f"One of {METHOD_CHOICES}.")]
 Preset = Annotated[str, typer.Option(metavar="default|paper", help="Our best setting, or the paper's constants.")]
 ParameterFile = Annotated[
     Path | None, typer.Option("--parameters", metavar="FILE", help="A TOML file of values that change the preset.")

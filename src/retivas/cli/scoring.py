@@ -53,11 +53,14 @@ def benchmark(
     folders: Annotated[list[Path], typer.Argument(metavar="DATASET...", help="DRIVE, STARE, CHASE_DB1 or HRF.")],
     methods: Annotated[
         list[str] | None,
-        typer.Option("--method", metavar=options.METHOD_CHOICES, help=f"May be repeated. Default: {DEFAULT_METHOD}."),
+        typer.Option("--method", metavar="NAME", help=f"Any of {options.METHOD_CHOICES}; may be repeated."),
     ] = None,
     preset: options.Preset = "default",
     parameter_file: options.ParameterFile = None,
     published: Annotated[bool, typer.Option(help="Show the papers' tables too.")] = True,
+    figures: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Also draw per-photo scores, ROC curves and a zoomed region.")
+    ] = None,
     report_format: options.ReportFormat = None,
     output: options.ReportFile = None,
     seed: options.Seed = 0,
@@ -75,15 +78,20 @@ def benchmark(
         if not dataset.subsets:
             raise RetivasError(f"these {dataset.layout.name} photos are all for fitting; give the whole set's folder")
     cases = [case for dataset in datasets for case in reported_cases(dataset)]
-    results = progress(map_in_order(Contest(chosen, seed), cases, jobs), len(cases), "Benchmarking")
-    scores = dict(zip(cases, results, strict=True))
+    results = progress(map_in_order(Contest(chosen, seed, bool(figures)), cases, jobs), len(cases), "Benchmarking")
+    outcomes = dict(zip(cases, results, strict=True))
 
     rows: list[Row] = []
     text = f"Means over photos, against the first observer. Preset: {preset}{', changed' if parameter_file else ''}.\n"
     for dataset in datasets:
         name = dataset.layout.name
-        for part in (list(measured_rows(dataset, scores)), published_rows(name) if published else []):
+        for part in (list(measured_rows(dataset, outcomes)), published_rows(name) if published else []):
             rows += part
             text += f"\n{name}\n{format_table([{**row, 'dataset': None} for row in part])}" if part else ""
     settings = {name: parameters.flat() for name, parameters in chosen.items()}
     report.write(text, rows, {"preset": preset, "seed": seed, "parameters": settings, "rows": rows})
+    if figures:
+        from retivas.figures.comparison import draw_comparisons
+
+        for dataset in datasets:
+            draw_comparisons(dataset, outcomes, figures)

@@ -42,6 +42,31 @@ def segment(
     raise typer.Exit(1 if failed else 0)
 
 
+def explain(
+    photo: Annotated[Path, typer.Argument(help="One photo.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FIGURE", help="A .png, .pdf or .svg file.")],
+    method: options.Method = DEFAULT_METHOD,
+    truth: Annotated[Path | None, typer.Option(metavar="MASK", help="Also show hits, misses and false alarms.")] = None,
+    preset: options.Preset = "default",
+    parameter_file: options.ParameterFile = None,
+    seed: options.Seed = 0,
+) -> None:
+    """Draw every stage of a method on one photo."""
+    from retivas import pipeline
+    from retivas.figures.stages import draw_stages
+    from retivas.figures.style import check_figure_name, save
+    from retivas.io.masks import read_mask
+    from retivas.io.photos import Photo
+
+    check_figure_name(output)
+    if output.exists() and any(source and source.exists() and output.samefile(source) for source in (photo, truth)):
+        raise RetivasError(f"{output} is one of the inputs; give the figure another name")
+    picture, labels = Photo(photo), read_mask(truth) if truth else None
+    result = pipeline.segment(picture, method, preset=preset, parameters=parameter_file, seed=seed)
+    save(draw_stages(picture, result, labels), output)
+    say(f"Wrote {output}")
+
+
 def parameters(method: options.Method = DEFAULT_METHOD, preset: options.Preset = "default") -> None:
     """Print a method's parameters as TOML, to edit for --parameters."""
     print(choose_parameters(method, preset).to_toml(), end="")

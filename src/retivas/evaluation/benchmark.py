@@ -5,9 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import resources
 
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from retivas.arrays import Floats, Mask
 from retivas.errors import PhotoError
 from retivas.evaluation.datasets import Case, Dataset
-from retivas.evaluation.metrics import FIELD, METRICS, WHOLE_IMAGE, Scores, evaluate, summarise
+from retivas.evaluation.metrics import FIELD, METRICS, WHOLE_IMAGE, Scores, evaluate, ranked_counts, summarise
 from retivas.io.masks import read_mask
 from retivas.io.photos import Photo
 from retivas.io.tables import Row
@@ -15,7 +20,17 @@ from retivas.parameters import Parameters
 from retivas.pipeline import segment
 
 SECOND_OBSERVER = "second observer"
-CaseScores = Mapping[tuple[str, str], Scores]  # by source and pixel domain
+FALSE_ALARM_RATES = np.linspace(0, 1, 201) ** 3  # dense where methods differ
+_ZOOM_SIDE = 240
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One photo's scores by source and pixel domain and, for drawing, its ROC curves and zoomed pictures by source."""
+
+    scores: Mapping[tuple[str, str], Scores]
+    curves: Mapping[str, Floats]
+    zoomed: Mapping[str, NDArray]
 
 
 @dataclass(frozen=True)
@@ -24,33 +39,59 @@ class Contest:
 
     methods: Mapping[str, Parameters]
     seed: int = 0
+    for_drawing: bool = False
 
-    def __call__(self, case: Case) -> CaseScores:
+    def __call__(self, case: Case) -> Outcome:
         try:
-            photo, truth = Photo(case.photo), read_mask(case.truth)
-            results = {
-                name: segment(photo, name, parameters=parameters, seed=self.seed)
-                for name, parameters in self.methods.items()
-            }
-            # Methods always find their own field. The set's mask, where it has one, only says which pixels count.
-            field = read_mask(case.field) if case.field else next(iter(results.values())).field
-            answers = {f"retivas {name}": result.score for name, result in results.items()}
-            if case.second_observer:
-                answers[SECOND_OBSERVER] = read_mask(case.second_observer)
-            return {
-                (source, scores.pixels): scores
-                for source, answer in answers.items()
-                for scores in (evaluate(answer, truth, field), evaluate(answer, truth))
-            }
+            return self._judge(case)
         except PhotoError as error:
-            raise PhotoError(f"{case.photo} or its labels: {error}") from error
+            raise PhotoError(f"{case.photo.name}, {case.truth.name} or another of its labels: {error}") from error
+
+    def _judge(self, case: Case) -> Outcome:
+        photo, truth = Photo(case.photo), read_mask(case.truth)
+        results = [segment(photo, name, parameters=chosen, seed=self.seed) for name, chosen in self.methods.items()]
+        # Methods always find their own field. The set's mask, where it has one, only says which pixels count.
+        field = read_mask(case.field) if case.field else results[0].field
+        ours = {f"retivas {result.method}": result.score for result in results}
+        answers = ours | ({SECOND_OBSERVER: read_mask(case.second_observer)} if case.second_observer else {})
+        scores = {
+            (source, each.pixels): each
+            for source, answer in answers.items()
+            for each in (evaluate(answer, truth, field), evaluate(answer, truth))
+        }
+        if not self.for_drawing:
+            return Outcome(scores, {}, {})
+        curves = {source: _sensitivities(score[field], truth[field]) for source, score in ours.items()}
+        window = _busiest_window(truth)
+        pictures = {"photo": photo.pixels, "truth": truth} | {source: score > 0.5 for source, score in ours.items()}
+        return Outcome(scores, curves, {name: _shrunk(picture[window]) for name, picture in pictures.items()})
+
+
+def _sensitivities(scores: Floats, truth: Mask) -> Floats:
+    hits, false_alarms = ranked_counts(scores, truth)
+    return np.interp(FALSE_ALARM_RATES, false_alarms / max(false_alarms[-1], 1), hits / max(hits[-1], 1))
+
+
+def _busiest_window(truth: Mask) -> tuple[slice, slice]:
+    """The square with the most vessel outline, which is where thin branches are. No method has a say in it."""
+    side = min(truth.shape) // 3
+    outline = cv2.morphologyEx(truth.view(np.uint8), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    totals = cv2.boxFilter(outline, cv2.CV_32F, (side, side), anchor=(0, 0))[:-side, :-side]
+    top, left = np.unravel_index(totals.argmax(), totals.shape)
+    return np.s_[top : top + side, left : left + side]
+
+
+def _shrunk(picture: NDArray) -> NDArray:
+    step = max(1, len(picture) // _ZOOM_SIDE)
+    return picture[::step, ::step].copy()
 
 
 def reported_cases(dataset: Dataset) -> list[Case]:
     return list(dict.fromkeys(case for cases in dataset.subsets.values() for case in cases))
 
 
-def measured_rows(dataset: Dataset, scores: Mapping[Case, CaseScores]) -> Iterator[Row]:
+def measured_rows(dataset: Dataset, outcomes: Mapping[Case, Outcome]) -> Iterator[Row]:
+    scores = {case: outcome.scores for case, outcome in outcomes.items()}
     for subset, cases in dataset.subsets.items():
         for pixels in (WHOLE_IMAGE, FIELD):
             for source in dict.fromkeys(source for case in cases for source, _ in scores[case]):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import importlib
+import pkgutil
 from collections.abc import Mapping
 from os import PathLike
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
@@ -15,6 +15,13 @@ if TYPE_CHECKING:
 
 METHODS = {
     "fcm": "retivas.methods.fcm",
+    "pcnn": "retivas.methods.pcnn",
+    "frangi": "retivas.methods.baselines:FRANGI",
+    "line": "retivas.methods.baselines:LINE",
+    "tophat": "retivas.methods.baselines:TOP_HAT",
+    "homomorphic": "retivas.methods.baselines:HOMOMORPHIC",
+    "illumination": "retivas.methods.baselines:ILLUMINATION",
+    "threshold": "retivas.methods.threshold",
 }
 DEFAULT_METHOD = "fcm"
 
@@ -24,7 +31,7 @@ ParameterSource: TypeAlias = Parameters | Mapping[str, Any] | str | PathLike[str
 def load_method(name: str) -> Method:
     if name not in METHODS:
         raise RetivasError(f"unknown method '{name}'; the choices are {', '.join(METHODS)}")
-    return cast("Method", importlib.import_module(METHODS[name]))
+    return cast("Method", pkgutil.resolve_name(METHODS[name]))
 
 
 def choose_parameters(method: str, preset: str = "default", changes: ParameterSource = None) -> Parameters:

@@ -27,9 +27,11 @@ class VesselMap:
 
 
 class Method(Protocol):
-    """A module with these two names is a method."""
+    """A module or an object with these two names is a method."""
 
-    PRESETS: Mapping[str, Parameters]  # holds "default"
+    @property
+    def PRESETS(self) -> Mapping[str, Parameters]:
+        """Holds "default"."""
 
     def find_vessels(self, photo: Photo, field: Field, parameters: Any, rng: np.random.Generator) -> VesselMap: ...
 

@@ -65,4 +65,4 @@ def evolve(
         costs = np.append(costs.min(), cost(children))
         stalled = 0 if costs.min() < curve[-1] * (1 - settings.tolerance) else stalled + 1
         curve.append(costs.min())
-    return Optimum(population[costs.argmin()], np.array(curve))
+    return Optimum(population[costs.argmin()], np.array(curve), "lowest cost")

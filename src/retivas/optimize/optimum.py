@@ -11,3 +11,4 @@ class Optimum:
 
     position: Floats
     curve: Floats
+    quantity: str  # what the curve shows

@@ -5,27 +5,22 @@ from dataclasses import dataclass
 import numpy as np
 
 from retivas.imaging.field import Field
-from retivas.imaging.frame import Frame
 from retivas.imaging.frangi import FrangiScales
 from retivas.imaging.gabor import GaborBank
 from retivas.imaging.morphology import remove_small_blobs
 from retivas.io.photos import Photo
-from retivas.methods.enhancement.filters import Filters, apply_filters
-from retivas.methods.enhancement.mixture import Mixture, Weights, mix
+from retivas.methods.enhancement import Enhancement, enhance
+from retivas.methods.enhancement.filters import Filters
+from retivas.methods.enhancement.mixture import Mixture, Weights
 from retivas.methods.fcm.clustering import Clustering, cluster
 from retivas.methods.fcm.level_set import LevelSet, balloon_force, edge_indicator, evolve_level_set
 from retivas.methods.protocol import VesselMap, graded
-from retivas.parameters import Parameters, between
 
 
 @dataclass(frozen=True)
-class FcmParameters(Parameters):
-    diameter: int = between(600, 0, 8000)  # of the field in working pixels; 0 keeps the photo's own
-    filters: Filters = Filters()
-    mixture: Mixture = Mixture()
+class FcmParameters(Enhancement):
     clustering: Clustering = Clustering()
     level_set: LevelSet = LevelSet()
-    min_blob: int = between(30, 0, 100_000)  # working pixels
 
 
 # The paper's constants, with the gaps in its text filled as docs/fcm.md says.
@@ -64,15 +59,12 @@ PRESETS = {"default": FcmParameters(), "paper": _PAPER}
 
 
 def find_vessels(photo: Photo, field: Field, parameters: FcmParameters, rng: np.random.Generator) -> VesselMap:
-    frame = Frame(field, photo.shape, parameters.diameter or None, margin=16, multiple=32)
-    green = frame.to_working(photo.green)
-    filtered = apply_filters(green, frame.inside, parameters.filters)
-    feature = mix(filtered, parameters.mixture)
+    frame, filtered, feature, stages = enhance(photo, field, parameters)
     membership, search = cluster(feature, frame.inside, parameters.clustering, rng)
     force = balloon_force(membership, parameters.level_set)
     edges = edge_indicator(filtered.ridges, parameters.level_set.edge_gain)
     phi = evolve_level_set(membership, force, edges, parameters.level_set)
     vessels = remove_small_blobs((phi > 0) & frame.inside, parameters.min_blob)
-    stages = {"green": green, **filtered.pictures(), "feature": feature, "memberships": membership, "level set": phi}
+    stages |= {"memberships": membership, "level set": phi}
     centres = {f"centre_{number}": float(centre) for number, centre in enumerate(search.position, 1)}
     return VesselMap(frame, graded(vessels, force) * frame.inside, stages, centres, search)

@@ -1,0 +1,48 @@
+"""Plain rules on the papers' methods' own enhancement and clean-up: what those methods have to beat."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from retivas.arrays import Floats, Mask
+from retivas.imaging.contrast import sample
+from retivas.imaging.field import Field
+from retivas.imaging.morphology import remove_small_blobs
+from retivas.io.photos import Photo
+from retivas.methods.enhancement import Enhancement, enhance
+from retivas.methods.protocol import VesselMap, graded
+from retivas.parameters import between, one_of
+
+
+@dataclass(frozen=True)
+class ThresholdParameters(Enhancement):
+    rule: str = one_of("level", "otsu", "share", "hysteresis")
+    level: float = between(0.54, 0, 1)
+    share: float = between(0.113, 0, 1)  # of the field, brightest first
+    low_level: float = between(0.52, 0, 1)  # hysteresis keeps what is above this and joined to something above the next
+    high_level: float = between(0.8, 0, 1)
+
+
+PRESETS = {"default": ThresholdParameters()}
+
+
+def find_vessels(photo: Photo, field: Field, parameters: ThresholdParameters, rng: np.random.Generator) -> VesselMap:
+    frame, _, feature, stages = enhance(photo, field, parameters)
+    vessels, level = apply_rule(feature, frame.inside, parameters)
+    vessels = remove_small_blobs(vessels, parameters.min_blob)
+    return VesselMap(frame, graded(vessels, 2 * (feature - level)) * frame.inside, stages, {"level": level})
+
+
+def apply_rule(feature: Floats, inside: Mask, parameters: ThresholdParameters) -> tuple[Mask, float]:
+    """The mask, and the level at which its edges lie."""
+    level = parameters.low_level if parameters.rule == "hysteresis" else parameters.level
+    if parameters.rule == "otsu":
+        level = (cv2.threshold(cv2.convertScaleAbs(feature[inside], alpha=255), 0, 1, cv2.THRESH_OTSU)[0] + 0.5) / 255
+    elif parameters.rule == "share":
+        level = float(np.quantile(sample(feature, inside), 1 - parameters.share))
+    vessels = (feature > level) & inside
+    if parameters.rule == "hysteresis":
+        _, regions = cv2.connectedComponents(vessels.view(np.uint8), connectivity=8)
+        vessels &= np.isin(regions, regions[feature > parameters.high_level])
+    return vessels, level
