@@ -27,7 +27,7 @@ def outcome(photo, truth, method, changes):
 
 
 def main():
-    variants = tomllib.loads(Path(__file__).with_suffix(".toml").read_text())
+    variants = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("method", choices=variants)

@@ -115,5 +115,13 @@ def test_contradictions_are_refused(changes, cause):
         choose_parameters("pcnn", changes=changes)
 
 
+@pytest.mark.parametrize(
+    "box", [{"least_decay": 6, "most_decay": 40}, {"least_amplitude": 5000, "most_amplitude": 6000}]
+)
+def test_a_box_with_no_usable_network_fails(stimulus, box):
+    with pytest.raises(retivas.PhotoError, match="everywhere or nowhere"):
+        tune_and_fire(stimulus, PRESETS["default"].changed({"box": box}), np.random.default_rng(0))
+
+
 def test_both_ends_of_the_box_can_move_at_once():
     assert choose_parameters("pcnn", changes={"box.least_decay": 5, "box.most_decay": 6}).box.least_decay == 5

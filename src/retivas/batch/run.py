@@ -12,7 +12,7 @@ from retivas.batch.workers import map_in_order
 from retivas.errors import PhotoError
 from retivas.io.masks import write_mask, write_png
 from retivas.io.output import LAYERS, layer_path, start_output, write_results
-from retivas.io.tables import Row
+from retivas.io.tables import Row, columns_of
 from retivas.parameters import Parameters
 from retivas.pipeline import segment
 
@@ -50,7 +50,7 @@ class Job:
         write_mask(self.folder / paths["field"], result.field)
         if self.save_score:
             write_png(self.folder / paths["score"], cv2.convertScaleAbs(result.score, alpha=254.999))
-        return paths
+        return paths | {f"{self.method}_{name}": value for name, value in result.working.chosen.items()}
 
 
 def run(job: Job, photos: Sequence[Input], jobs: int | None = None) -> Generator[Row, None, None]:
@@ -64,4 +64,4 @@ def run(job: Job, photos: Sequence[Input], jobs: int | None = None) -> Generator
     finally:
         stopped = "the run was stopped before this photo was recorded"
         rows += [{"image": photo.image, "status": "failed", "message": stopped} for photo in photos[len(rows) :]]
-        write_results(job.folder, ["image", "status", "message", *job.layers], rows)
+        write_results(job.folder, columns_of([dict.fromkeys(["image", "status", "message", *job.layers]), *rows]), rows)

@@ -10,7 +10,7 @@ from retivas.cli import options
 from retivas.cli.display import Report, format_table, progress, say
 from retivas.errors import RetivasError
 from retivas.io.tables import Row
-from retivas.methods import DEFAULT_METHOD, choose_parameters
+from retivas.methods import DEFAULT_METHOD, choose_parameters, load_method
 
 
 def evaluate(
@@ -72,7 +72,11 @@ def benchmark(
     from retivas.evaluation.datasets import find_datasets
 
     report = Report(report_format, output)
-    chosen = {name: choose_parameters(name, preset, parameter_file) for name in methods or [DEFAULT_METHOD]}
+    if figures and figures.is_file():
+        raise RetivasError(f"{figures} is a file; --figures needs a folder")
+    names = methods or [DEFAULT_METHOD]
+    tuned = [name for name in names if preset in load_method(name).PRESETS] or names  # the others keep their default
+    chosen = {name: choose_parameters(name, *((preset, parameter_file) if name in tuned else ())) for name in names}
     datasets = [dataset for folder in folders for dataset in find_datasets(folder)]
     for dataset in datasets:
         if not dataset.subsets:
@@ -82,7 +86,8 @@ def benchmark(
     outcomes = dict(zip(cases, results, strict=True))
 
     rows: list[Row] = []
-    text = f"Means over photos, against the first observer. Preset: {preset}{', changed' if parameter_file else ''}.\n"
+    changed = ", changed" if parameter_file else ""
+    text = f"Means over photos, against the first observer. Preset: {preset}{changed} ({', '.join(tuned)}).\n"
     for dataset in datasets:
         name = dataset.layout.name
         for part in (list(measured_rows(dataset, outcomes)), published_rows(name) if published else []):

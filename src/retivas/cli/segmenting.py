@@ -59,11 +59,9 @@ def explain(
     from retivas.io.photos import Photo
 
     check_figure_name(output)
-    if output.exists() and any(source and source.exists() and output.samefile(source) for source in (photo, truth)):
-        raise RetivasError(f"{output} is one of the inputs; give the figure another name")
     picture, labels = Photo(photo), read_mask(truth) if truth else None
     result = pipeline.segment(picture, method, preset=preset, parameters=parameter_file, seed=seed)
-    save(draw_stages(picture, result, labels), output)
+    save(draw_stages(picture, result, labels, f"{preset} preset{', changed' if parameter_file else ''}"), output)
     say(f"Wrote {output}")
 
 

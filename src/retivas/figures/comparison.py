@@ -65,7 +65,7 @@ def draw_zoom(title: str, outcomes: Mapping[str, Outcome]) -> Figure:
     """The worst, the median and the best photo of the first method."""
     names = list(next(iter(outcomes.values())).zoomed)
     ranked = sorted(outcomes, key=lambda id: outcomes[id].scores[names[2], FIELD].dice)
-    chosen = {ranked[-1]: "best", ranked[len(ranked) // 2]: "median", ranked[0]: "worst"}
+    chosen = {ranked[-1]: "best", ranked[(len(ranked) - 1) // 2]: "median", ranked[0]: "worst"}
     figure = Figure((2.5 * len(names), 2.55 * len(chosen) + 0.9), layout="constrained")
     grid = figure.subplots(len(chosen), len(names), squeeze=False)
     for number, (row, (id, rank)) in enumerate(zip(grid, chosen.items(), strict=True)):

@@ -18,7 +18,7 @@ from retivas.pipeline import Segmentation
 _PANEL_INCHES = 3.4
 
 
-def draw_stages(photo: Photo, result: Segmentation, truth: Mask | None = None) -> Figure:
+def draw_stages(photo: Photo, result: Segmentation, truth: Mask | None = None, setting: str = "") -> Figure:
     """The photo, each stage, the search's convergence, the mask and, given a truth mask, the errors."""
     scores = None if truth is None else evaluate(result.vessels, truth)
     working, frame = result.working, result.working.frame
@@ -41,7 +41,7 @@ def draw_stages(photo: Photo, result: Segmentation, truth: Mask | None = None) -
         show(next(panels), frame.to_working(error_picture(result.vessels, truth)), title)
         add_error_legend(figure)
     chosen = "".join(f"    {name.replace('_', ' ')} = {value:.3g}" for name, value in working.chosen.items())
-    figure.suptitle(f"retivas {result.method}{chosen}")
+    figure.suptitle(f"retivas {result.method}    {setting}{chosen}")
     return figure
 
 

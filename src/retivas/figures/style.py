@@ -16,6 +16,7 @@ from retivas.io.files import write_atomically
 
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#999999", "#882255", "#332288")
 MARKERS = "os^Dv<>PX"
+_SIGNATURE = "retivas figure"
 _OUTCOMES = {"false alarm": "#56B4E9", "miss": "#E69F00", "hit": "#FFFFFF"}
 
 
@@ -35,11 +36,14 @@ def show(axes: Axes, picture: NDArray, title: str = "", limits: tuple[float, flo
 
 
 def check_figure_name(path: Path) -> None:
-    if path.suffix.lower() not in (".png", ".pdf", ".svg", ".jpg") or path.is_dir():
-        raise RetivasError(f"the figure's name must end in .png, .pdf, .svg or .jpg, not {path}")
+    if path.suffix.lower() not in (".png", ".pdf", ".svg") or path.is_dir():
+        raise RetivasError(f"the figure's name must end in .png, .pdf or .svg, not {path}")
+    if path.exists() and _SIGNATURE.encode() not in path.read_bytes():
+        raise RetivasError(f"{path} already exists and is not a figure by retivas; give another name")
 
 
 def save(figure: Figure, path: Path) -> None:
+    check_figure_name(path)
     content = io.BytesIO()
-    figure.savefig(content, format=path.suffix[1:].lower(), dpi=130)
+    figure.savefig(content, format=path.suffix[1:].lower(), dpi=130, metadata={"Creator": _SIGNATURE})
     write_atomically(path, content.getvalue())

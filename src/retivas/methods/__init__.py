@@ -43,6 +43,8 @@ def choose_parameters(method: str, preset: str = "default", changes: ParameterSo
         if type(changes) is not type(presets[preset]):
             raise RetivasError(f"{method} takes {type(presets[preset]).__name__}, not {type(changes).__name__}")
         return changes
-    return presets[preset].changed(
-        read_parameter_file(changes) if isinstance(changes, str | PathLike) else changes or {}
-    )
+    values = read_parameter_file(changes) if isinstance(changes, str | PathLike) else changes or {}
+    try:
+        return presets[preset].changed(values)
+    except RetivasError as error:
+        raise RetivasError(f"{method}: {error}") from None

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from retivas.arrays import Floats, Mask
+from retivas.errors import RetivasError
 from retivas.imaging.contrast import sample
 from retivas.imaging.field import Field
 from retivas.imaging.morphology import remove_small_blobs
@@ -22,6 +23,11 @@ class ThresholdParameters(Enhancement):
     share: float = between(0.113, 0, 1)  # of the field, brightest first
     low_level: float = between(0.52, 0, 1)  # hysteresis keeps what is above this and joined to something above the next
     high_level: float = between(0.8, 0, 1)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.low_level > self.high_level:
+            raise RetivasError("low_level is above high_level")
 
 
 PRESETS = {"default": ThresholdParameters()}

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from retivas.imaging.contrast import sample
 from retivas.imaging.field import Field
 from retivas.imaging.frangi import FrangiScales
 from retivas.imaging.gabor import GaborBank
@@ -66,5 +67,7 @@ def find_vessels(photo: Photo, field: Field, parameters: FcmParameters, rng: np.
     phi = evolve_level_set(membership, force, edges, parameters.level_set)
     vessels = remove_small_blobs((phi > 0) & frame.inside, parameters.min_blob)
     stages |= {"memberships": membership, "level set": phi}
+    # Membership falls again beyond the brightest centre, so the feature ranks the pixels instead.
+    edge_level = float(np.quantile(sample(feature, frame.inside), np.mean(sample(force, frame.inside) < 0)))
     centres = {f"centre_{number}": float(centre) for number, centre in enumerate(search.position, 1)}
-    return VesselMap(frame, graded(vessels, force) * frame.inside, stages, centres, search)
+    return VesselMap(frame, graded(vessels, 2 * (feature - edge_level)) * frame.inside, stages, centres, search)

@@ -14,13 +14,13 @@ from retivas.parameters import Parameters, between
 @dataclass(frozen=True)
 class LevelSet(Parameters):
     steps: int = between(4, 0, 10_000)
-    start_membership: float = between(0.67, 0, 1)  # b0
+    start_membership: float = between(0.7, 0, 1)  # b0
     start_height: float = between(0.5, 0.01, 10)  # phi starts at plus or minus this many epsilons
     epsilon: float = between(1.5, 0.1, 10)  # half the width of the Dirac function
     smoothness: float = between(0.03, 0, 10)  # lambda / zeta; larger erases thin vessels
     regularity: float = between(0.04, 0, 0.25)  # mu times tau; past 0.25 the steps are unstable
     edge_gain: float = between(0.0, 0, 1000)  # scales the picture in eq. 23; 0 makes g = 1
-    neutral_membership: float = between(0.67, 0, 1)  # the balloon force is 0 here; larger gives thinner vessels
+    neutral_membership: float = between(0.7, 0, 1)  # the balloon force is 0 here; larger gives thinner vessels
 
 
 def balloon_force(membership: Floats, settings: LevelSet) -> Floats:

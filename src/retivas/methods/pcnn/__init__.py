@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from retivas.arrays import Bytes, Floats, Mask
-from retivas.errors import RetivasError
+from retivas.errors import PhotoError, RetivasError
 from retivas.imaging.field import Field
 from retivas.imaging.morphology import remove_small_blobs
 from retivas.io.photos import Photo
 from retivas.methods.enhancement import Enhancement, enhance
 from retivas.methods.enhancement.mixture import Mixture, Weights
-from retivas.methods.pcnn.fitness import Criteria, Fitness
+from retivas.methods.pcnn.fitness import DEGENERATE, Criteria, Fitness
 from retivas.methods.pcnn.latching import LatchingNetwork
 from retivas.methods.pcnn.neurons import Network
 from retivas.methods.pcnn.pulsing import PulsingNetwork
@@ -29,7 +29,7 @@ class Box(Parameters):
 
     least_decay: float = between(0.12, 0, 100)
     most_decay: float = between(0.25, 0, 100)
-    least_linking: float = between(0.0, 0, 100)
+    least_linking: float = between(0.03, 0, 100)
     most_linking: float = between(0.12, 0, 100)
     least_amplitude: float = between(220.0, 1, 10_000)
     most_amplitude: float = between(330.0, 1, 10_000)
@@ -86,4 +86,6 @@ def tune_and_fire(
         else PulsingNetwork(stimulus, fitness.terms, parameters.network)
     )
     search = hunt(lambda positions: fitness(network.fired_sums(positions)), low, high, parameters.pack, rng)
+    if search.curve[-1] == DEGENERATE and np.ptp(stimulus[stimulus > 0]) > 127:  # there was something to find
+        raise PhotoError("every network that the search tried fires everywhere or nowhere; change the parameters' box")
     return *network.fire(search.position), search

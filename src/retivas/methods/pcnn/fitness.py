@@ -12,7 +12,7 @@ from retivas.arrays import Floats, Integers, Mask
 from retivas.parameters import Parameters, between
 
 _FIXED_POINT = 2**16
-_DEGENERATE = -1e6  # the fitness of a mask that is empty or full
+DEGENERATE = -1e6  # the fitness of a mask that is empty or full
 
 
 @dataclass(frozen=True)
@@ -48,9 +48,9 @@ class Fitness:
         """One fitness for each row of sums of ``terms``."""
         pixels, total, total_log, total_steepness = self._totals
         on, off = fired_sums.T, (self._totals - fired_sums).T
-        is_split = (on[0] > 0) & (off[0] > 0) & (self._range > 0)
+        is_split = (on[0] > 0) & (off[0] > 0.01 * pixels) & (self._range > 0)
         if not is_split.any():
-            return np.full(len(fired_sums), _DEGENERATE)
+            return np.full(len(fired_sums), DEGENERATE)
         mean_on, mean_off = on[1] / np.maximum(on[0], 1), off[1] / np.maximum(off[0], 1)
         cross_entropy = self._u_log_u - (mean_on * on[2] + mean_off * off[2]) / _FIXED_POINT  # eq. 18
         shape = (2 * on[3] - total_steepness) / self._steepness  # eq. 19
@@ -61,7 +61,7 @@ class Fitness:
         else:
             uniformity = 1 - within / (pixels * self._range**2 / 2)  # eq. 20
             fitness = 255 * pixels / np.maximum(cross_entropy, 1) + shape + uniformity  # eq. 17, CE a pixel on 0-1
-        return np.where(is_split, fitness, _DEGENERATE)
+        return np.where(is_split, fitness, DEGENERATE)
 
 
 def generalised_gradient(image: Floats) -> Floats:

@@ -21,11 +21,11 @@ class LatchingNetwork:
     """Positions are (alpha, gamma, V_E), between ``low`` and ``high``."""
 
     def __init__(self, stimulus: Floats, terms: Integers, network: Network, low: Floats, high: Floats) -> None:
-        self._shape, self._steps = stimulus.shape, network.steps
+        self._steps = network.steps
         edge, corner = network.linking_weights()
         self._links = (edge * _EDGES + corner * _CORNERS).astype(np.float32)
         feed = feeding(stimulus, network)
-        drive = feed * modulation(stimulus, network)
+        drive = self._whole_drive = feed * modulation(stimulus, network)
 
         least = low[2] * np.exp(-high[0] * (network.steps - 1)) / (1 + high[1] * self._links[-1]) / _MARGIN
         inside = stimulus > 0
@@ -65,13 +65,13 @@ class LatchingNetwork:
         """The firing map, which counts each neuron's steps on, and its margin over the last threshold."""
         (thresholds,), (gains,) = self._schedule(position[None])
         counts, activity = _run(self._drive, self._feed, self._neighbours, thresholds, gains)
-        firing, margin = np.zeros(self._shape, np.uint8), np.full(self._shape, -1, np.float32)
+        firing, margin = np.zeros(self._whole_drive.shape, np.uint8), self._whole_drive / thresholds[-1] - 1
         firing.ravel()[self._pixels], margin.ravel()[self._pixels] = counts, activity / thresholds[-1] - 1
         return firing, margin
 
     def _schedule(self, positions: Floats) -> tuple[Floats, Floats]:
         decay, strength, amplitude = positions.T[..., None]
-        thresholds = amplitude * np.exp(-decay * np.arange(self._steps))
+        thresholds = np.maximum(amplitude * np.exp(-decay * np.arange(self._steps)), 1e-3)  # far below any drive
         return thresholds.astype(np.float32), strength.astype(np.float32) * self._links
 
 
