@@ -19,7 +19,7 @@ DEGENERATE = -1e6  # the fitness of a mask that is empty or full
 class Criteria(Parameters):
     # As printed, 1 / CE decides alone. Balanced, each term runs from 0 to 1: (1 - CE / CE0) + SM + explained variance.
     balanced: bool = True
-    floor: int = between(115, 0, 254)  # grey levels below this count as one, so that CE does not split the background
+    floor: int = between(118, 0, 254)  # grey levels below this count as one, so that CE does not split the background
     shape_window: int = between(31, 3, 255)  # the neighbourhood of eq. 19
 
 
