@@ -1,5 +1,6 @@
 """How well a mask or a score map agrees with the truth."""
 
+import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from scipy.special import stdtrit
 from skimage.morphology import skeletonize
 
-from retivas.arrays import Floats, Mask
+from retivas.arrays import Floats, Integers, Mask
 from retivas.errors import PhotoError, RetivasError
 from retivas.io.masks import is_graded, read_levels, to_levels, to_mask
 
@@ -89,8 +90,17 @@ def centreline_dice(found: Mask, actual: Mask) -> float:
     """clDice: the harmonic mean of the share of each mask's skeleton that lies in the other."""
     if not (found.any() and actual.any()):
         return float(found.any() == actual.any())
-    precision, recall = float(actual[skeletonize(found)].mean()), float(found[skeletonize(actual)].mean())
+    of_found, of_actual = (_skeleton(np.packbits(mask).tobytes(), mask.shape) for mask in (found, actual))
+    precision, recall = float(actual[of_found].mean()), float(found[of_actual].mean())
     return _ratio(2 * precision * recall, precision + recall, if_empty=0.0)
+
+
+@functools.lru_cache(maxsize=6)
+def _skeleton(packed: bytes, shape: tuple[int, ...]) -> tuple[Integers, ...]:
+    """Remembered, because a benchmark scores each truth, and most masks, more than once."""
+    return np.nonzero(
+        skeletonize(np.unpackbits(np.frombuffer(packed, np.uint8), count=math.prod(shape)).reshape(shape))
+    )
 
 
 def ranked_counts(scores: NDArray, actual: Mask) -> tuple[Floats, Floats]:
