@@ -12,6 +12,7 @@ import numpy as np
 
 import retivas
 from retivas.evaluation.datasets import find_datasets
+from retivas.evaluation.metrics import dice
 from retivas.io.masks import read_mask
 
 
@@ -21,7 +22,7 @@ def outcome(photo, truth, method, changes):
     method, preset = changes.pop("method", method), changes.pop("preset", "default")
     found = retivas.segment(photo, method, preset=preset, parameters=changes).vessels
     if truth.size > 2e6:
-        return 2 * np.count_nonzero(found & truth) / (np.count_nonzero(found) + np.count_nonzero(truth)), np.nan, np.nan
+        return dice(found, truth), np.nan, np.nan
     scores = retivas.evaluate(found, truth)
     return scores.dice, scores.cldice, scores.fragments
 

@@ -9,12 +9,25 @@ from retivas.version import __version__
 if TYPE_CHECKING:
     from retivas.evaluation.metrics import Scores, evaluate
     from retivas.io.photos import Photo
-    from retivas.pipeline import Segmentation, segment
+    from retivas.pipeline import Eye, Segmentation, analyze, segment
 
-__all__ = ["Photo", "PhotoError", "RetivasError", "Scores", "Segmentation", "__version__", "evaluate", "segment"]
+__all__ = [
+    "Eye",
+    "Photo",
+    "PhotoError",
+    "RetivasError",
+    "Scores",
+    "Segmentation",
+    "__version__",
+    "analyze",
+    "evaluate",
+    "segment",
+]
 
 # Loaded on first use, so that `import retivas` and `retivas --help` do not wait for NumPy and OpenCV.
 _HOMES = {
+    "Eye": "pipeline",
+    "analyze": "pipeline",
     "Photo": "io.photos",
     "Scores": "evaluation.metrics",
     "Segmentation": "pipeline",

@@ -3,16 +3,21 @@
 import numbers
 from dataclasses import dataclass
 from functools import cached_property
+from os import PathLike
+from typing import TypeAlias
 
 import numpy as np
 
-from retivas.arrays import Floats, Mask
+from retivas.anatomy.artery_vein import Classes, classify
+from retivas.arrays import Bytes, Floats, Mask
 from retivas.errors import RetivasError
 from retivas.imaging.field import find_field
 from retivas.io.photos import Photo, PhotoSource
-from retivas.methods import DEFAULT_METHOD, ParameterSource, choose_parameters, load_method
+from retivas.methods import DEFAULT_METHOD, ParameterSource, choose_parameters, load_method, net
 from retivas.methods.protocol import VesselMap
 from retivas.parameters import Parameters
+
+ModelPath: TypeAlias = str | PathLike[str] | None
 
 # Freeing one large block teaches glibc's allocator to reuse blocks up to that size. Otherwise each temporary array is
 # mapped and faulted in anew, which doubles the time of a photo. The block is never touched, so it costs nothing.
@@ -35,8 +40,22 @@ class Segmentation:
         return self.working.frame.to_photo(self.working.score) * self.field
 
     def __repr__(self) -> str:
-        height, width = self.vessels.shape
-        return f"<Segmentation by {self.method}, {width} x {height}, {self.vessels[self.field].mean():.1%} vessel>"
+        (height, width), share = self.vessels.shape, self.vessels[self.field].mean()
+        return f"<{type(self).__name__} by {self.method}, {width} x {height}, {share:.1%} vessel>"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Eye(Segmentation):
+    """A segmentation with what was learnt from it. What could not be had is None, with the reason in ``notes``."""
+
+    artery_vein: Bytes | None = None  # RGB: red artery, blue vein, green crossing
+    notes: tuple[str, ...] = ()
+    classes: Classes | None = None
+
+    @cached_property
+    def artery_score(self) -> Floats | None:
+        """On vessels, the chance of artery against vein; 0 elsewhere."""
+        return None if self.classes is None else self.classes.artery_chance(self.vessels)
 
 
 def segment(
@@ -46,18 +65,44 @@ def segment(
     preset: str = "default",
     parameters: ParameterSource = None,
     seed: int = 0,
+    model: ModelPath = None,
 ) -> Segmentation:
     """Find the vessels in a photo: a path, an RGB or grey array, or a `Photo`.
 
-    ``parameters`` changes the preset: a mapping, the path of a TOML file, or a whole parameter set.
-    The same photo, parameters and seed give the same result.
+    ``parameters`` changes the preset: a mapping, the path of a TOML file, or a whole parameter set. ``model`` is a file
+    from ``retivas train``, for the method ``net``. The same photo, parameters and seed give the same result.
     """
     chosen = choose_parameters(method, preset, parameters)
     if not isinstance(seed, numbers.Integral) or seed < 0:
         raise RetivasError(f"the seed must be a whole number from 0, not {seed!r}")
+    if model and not isinstance(chosen, net.NetParameters):
+        raise RetivasError(f"the method {method} uses no model")
     photo = Photo(photo)
     field = find_field(photo.pixels)
-    found = load_method(method).find_vessels(photo, field, chosen, np.random.default_rng(seed))
+    if isinstance(chosen, net.NetParameters):
+        found = net.run_model(net.load_model(model), photo, field, chosen)
+    else:
+        found = load_method(method).find_vessels(photo, field, chosen, np.random.default_rng(seed))
     inside = field.mask(photo.shape)
     vessels = (found.frame.to_photo(found.score) > 0.5) & inside
     return Segmentation(vessels, inside, method, chosen, found)
+
+
+def analyze(
+    photo: PhotoSource,
+    method: str = DEFAULT_METHOD,
+    *,
+    preset: str = "default",
+    parameters: ParameterSource = None,
+    seed: int = 0,
+    model: ModelPath = None,
+) -> Eye:
+    """Find the vessels as `segment` does, and tell arteries from veins. The classes always come from the model."""
+    photo, network, is_net = Photo(photo), net.load_model(model), method == "net"
+    result = segment(photo, method, preset=preset, parameters=parameters, seed=seed, model=model if is_net else None)
+    opinion = result.working if is_net else net.run_model(network, photo, result.working.frame.field)
+    if opinion.class_logits is None:
+        cause = "the photo is grey or red-free" if network.knows_artery_vein else "the model was not trained for one"
+        return Eye(**vars(result), notes=(f"no artery/vein map: {cause}",))
+    classes = classify(result.vessels, opinion.frame, opinion.class_logits)
+    return Eye(**vars(result), artery_vein=classes.picture(result.vessels), classes=classes)

@@ -4,6 +4,7 @@ import json
 import numpy as np
 import pytest
 from PIL import Image
+from skimage.data import retina
 
 import retivas
 
@@ -91,3 +92,14 @@ def test_the_example(retivas_command, tmp_path, monkeypatch):
     assert retivas_command("segment", "retina.jpg", "-o", "out").status == 0
     assert Image.open("out/vessels/retina.jpg.png").size == (1411, 1411)
     assert retivas_command("example", "out/results.csv").status == 2
+
+
+def test_analyze_adds_the_classes_or_says_why_not(retivas_command, tmp_path, eye):
+    Image.fromarray(retina()).save(tmp_path / "colour.png", compress_level=1)
+    Image.fromarray(eye.pixels[..., 1]).save(tmp_path / "grey.png")
+    assert retivas_command("analyze", tmp_path, "-o", tmp_path / "out", "--save-score").status == 0
+    colour, grey = rows_of(tmp_path / "out").values()
+    assert np.array_equal(Image.open(tmp_path / "out" / colour["artery_vein"]), retivas.analyze(retina()).artery_vein)
+    assert (tmp_path / "out" / colour["artery_score"]).is_file()
+    assert (grey["status"], grey["artery_vein"]) == ("ok", "")
+    assert "red-free" in grey["message"]

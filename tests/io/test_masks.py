@@ -3,7 +3,7 @@ import pytest
 from PIL import Image
 
 from retivas import PhotoError
-from retivas.io.masks import is_graded, read_levels, read_mask, to_mask, write_mask
+from retivas.io.masks import is_graded, read_levels, read_mask, to_mask, write_picture
 
 
 def palette(mask):
@@ -63,5 +63,5 @@ def test_ambiguous_pictures_are_refused(eye):
 
 
 def test_written_masks_hold_0_and_255(tmp_path, eye):
-    write_mask(tmp_path / "a.png", eye.vessels)
+    write_picture(tmp_path / "a.png", eye.vessels)
     assert np.array_equal(Image.open(tmp_path / "a.png"), eye.vessels * 255)

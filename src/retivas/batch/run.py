@@ -1,20 +1,20 @@
-"""Segment photos into an output folder, with one row for each."""
+"""Process photos into an output folder, with one row for each."""
 
 import errno
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-
-import cv2
+from typing import Any
 
 from retivas.batch.inputs import Input
 from retivas.batch.workers import map_in_order
-from retivas.errors import PhotoError
-from retivas.io.masks import write_mask, write_png
+from retivas.errors import PhotoError, RetivasError
+from retivas.io.masks import write_picture
 from retivas.io.output import LAYERS, layer_path, start_output, write_results
 from retivas.io.tables import Row, columns_of
+from retivas.methods.net.model import load_model
 from retivas.parameters import Parameters
-from retivas.pipeline import segment
+from retivas.pipeline import Eye, analyze, segment
 
 
 @dataclass(frozen=True)
@@ -26,15 +26,26 @@ class Job:
     parameters: Parameters
     seed: int = 0
     save_score: bool = False
+    model: Path | None = None
+    analyzes: bool = False
 
     @property
     def layers(self) -> list[str]:
-        return ["vessels", "field", *["score"] * self.save_score]
+        scores = ["score", "artery_score"] if self.analyzes else ["score"]
+        return ["vessels", "field", *["artery_vein"] * self.analyzes, *scores * self.save_score]
+
+    def record(self) -> dict[str, Any]:
+        """What decides the results. A model that cannot be used is refused here, before any photo."""
+        uses_model = self.analyzes or self.method == "net"
+        if self.model and not uses_model:
+            raise RetivasError(f"the method {self.method} uses no model")
+        weights = {"weights_sha256": load_model(self.model).sha256} if uses_model else {}
+        return {"method": self.method, "seed": self.seed, "parameters": self.parameters.flat(), **weights}
 
     def __call__(self, photo: Input) -> Row:
         """A photo that cannot be processed gives a failed row. A folder that cannot be written stops the run."""
         try:
-            return {"image": photo.image, "status": "ok", "message": "", **self._process(photo)}
+            return {"image": photo.image, "status": "ok", **self._process(photo)}
         except Exception as error:
             if isinstance(error, OSError) and error.errno != errno.ENAMETOOLONG:
                 raise
@@ -44,18 +55,19 @@ class Job:
     def _process(self, photo: Input) -> Row:
         for layer in LAYERS:  # an earlier run's masks must not pass for this run's
             (self.folder / layer_path(layer, photo.stored_as)).unlink(missing_ok=True)
-        result = segment(photo.path, self.method, parameters=self.parameters, seed=self.seed)
-        paths = {layer: layer_path(layer, photo.stored_as) for layer in self.layers}
-        write_mask(self.folder / paths["vessels"], result.vessels)
-        write_mask(self.folder / paths["field"], result.field)
-        if self.save_score:
-            write_png(self.folder / paths["score"], cv2.convertScaleAbs(result.score, alpha=254.999))
-        return paths | {f"{self.method}_{name}": value for name, value in result.working.chosen.items()}
+        process = analyze if self.analyzes else segment
+        result = process(photo.path, self.method, parameters=self.parameters, seed=self.seed, model=self.model)
+        row: dict[str, Any] = {"message": "; ".join(result.notes) if isinstance(result, Eye) else ""}
+        for layer in self.layers:
+            if (picture := getattr(result, layer)) is not None:
+                row[layer] = layer_path(layer, photo.stored_as)
+                write_picture(self.folder / row[layer], picture)
+        return row | {f"{self.method}_{name}": value for name, value in result.working.chosen.items()}
 
 
 def run(job: Job, photos: Sequence[Input], jobs: int | None = None) -> Generator[Row, None, None]:
     """Yield each photo's row in order, and write the table, with the photos done so far if the run is stopped."""
-    start_output(job.folder, {"method": job.method, "seed": job.seed, "parameters": job.parameters.flat()})
+    start_output(job.folder, job.record())
     rows = []
     try:
         for row in map_in_order(job, photos, jobs):

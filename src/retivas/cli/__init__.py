@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from retivas.cli import scoring, segmenting
+from retivas.cli import scoring, segmenting, training
 from retivas.errors import RetivasError
 from retivas.version import __version__
 
@@ -20,9 +20,11 @@ app = typer.Typer(
 )
 for command in (
     segmenting.segment,
+    segmenting.analyze,
     scoring.evaluate,
     scoring.benchmark,
     segmenting.explain,
+    training.train,
     segmenting.parameters,
     segmenting.example,
 ):

@@ -57,6 +57,7 @@ def benchmark(
     ] = None,
     preset: options.Preset = "default",
     parameter_file: options.ParameterFile = None,
+    model: options.Model = None,
     published: Annotated[bool, typer.Option(help="Show the papers' tables too.")] = True,
     figures: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Also draw per-photo scores, ROC curves and a zoomed region.")
@@ -68,7 +69,7 @@ def benchmark(
 ) -> None:
     """Score our methods on public sets, beside the second observer and the papers."""
     from retivas.batch.workers import map_in_order
-    from retivas.evaluation.benchmark import Contest, measured_rows, published_rows, reported_cases
+    from retivas.evaluation.benchmark import Contest, class_rows, measured_rows, published_rows, reported_cases
     from retivas.evaluation.datasets import find_datasets
 
     report = Report(report_format, output)
@@ -82,7 +83,9 @@ def benchmark(
         if not dataset.subsets:
             raise RetivasError(f"these {dataset.layout.name} photos are all for fitting; give the whole set's folder")
     cases = [case for dataset in datasets for case in reported_cases(dataset)]
-    results = progress(map_in_order(Contest(chosen, seed, bool(figures)), cases, jobs), len(cases), "Benchmarking")
+    results = progress(
+        map_in_order(Contest(chosen, seed, bool(figures), model), cases, jobs), len(cases), "Benchmarking"
+    )
     outcomes = dict(zip(cases, results, strict=True))
 
     rows: list[Row] = []
@@ -90,7 +93,8 @@ def benchmark(
     text = f"Means over photos, against the first observer. Preset: {preset}{changed} ({', '.join(tuned)}).\n"
     for dataset in datasets:
         name = dataset.layout.name
-        for part in (list(measured_rows(dataset, outcomes)), published_rows(name) if published else []):
+        measured = [list(make(dataset, outcomes)) for make in (measured_rows, class_rows)]
+        for part in (*measured, published_rows(name) if published else []):
             rows += part
             text += f"\n{name}\n{format_table([{**row, 'dataset': None} for row in part])}" if part else ""
     settings = {name: parameters.flat() for name, parameters in chosen.items()}

@@ -1,6 +1,7 @@
 """The commands that make masks."""
 
 import time
+from collections.abc import Callable
 from contextlib import closing
 from importlib import resources
 from pathlib import Path
@@ -16,30 +17,40 @@ from retivas.methods import DEFAULT_METHOD, choose_parameters
 _FAILURES_SHOWN = 20
 
 
-def segment(
-    photos: Annotated[list[Path], typer.Argument(metavar="PHOTOS...", help="Files, or folders to search.")],
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="The folder for the results.")],
-    method: options.Method = DEFAULT_METHOD,
-    preset: options.Preset = "default",
-    parameter_file: options.ParameterFile = None,
-    save_score: Annotated[bool, typer.Option("--save-score", help="Also write each pixel's vessel score.")] = False,
-    seed: options.Seed = 0,
-    jobs: options.Jobs = None,
-) -> None:
-    """Write each photo's vessel mask, and OUT/results.csv."""
-    from retivas.batch.inputs import find_inputs
-    from retivas.batch.run import Job, run
+def _batch_command(name: str, summary: str) -> Callable[..., None]:
+    """`segment` and `analyze` take the same options."""
 
-    started = time.monotonic()
-    inputs = find_inputs(photos)
-    job = Job(output, method, choose_parameters(method, preset, parameter_file), seed, save_score)
-    with closing(run(job, inputs, jobs)) as rows:
-        failed = [row for row in progress(rows, len(inputs), "Segmenting") if row["status"] != "ok"]
-    for row in failed[:_FAILURES_SHOWN]:
-        say(f"Failed: {row['image']}: {row['message']}")
-    seconds = time.monotonic() - started
-    say(f"{len(inputs) - len(failed)} ok, {len(failed)} failed, in {seconds:.1f} s. See {output / 'results.csv'}")
-    raise typer.Exit(1 if failed else 0)
+    def command(
+        photos: Annotated[list[Path], typer.Argument(metavar="PHOTOS...", help="Files, or folders to search.")],
+        output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="The folder for the results.")],
+        method: options.Method = DEFAULT_METHOD,
+        preset: options.Preset = "default",
+        parameter_file: options.ParameterFile = None,
+        model: options.Model = None,
+        save_score: Annotated[bool, typer.Option("--save-score", help="Also write the probability maps.")] = False,
+        seed: options.Seed = 0,
+        jobs: options.Jobs = None,
+    ) -> None:
+        from retivas.batch.inputs import find_inputs
+        from retivas.batch.run import Job, run
+
+        started = time.monotonic()
+        inputs, chosen = find_inputs(photos), choose_parameters(method, preset, parameter_file)
+        job = Job(output, method, chosen, seed, save_score, model, analyzes=name == "analyze")
+        with closing(run(job, inputs, jobs)) as rows:
+            failed = [row for row in progress(rows, len(inputs), "Photos") if row["status"] != "ok"]
+        for row in failed[:_FAILURES_SHOWN]:
+            say(f"Failed: {row['image']}: {row['message']}")
+        seconds = time.monotonic() - started
+        say(f"{len(inputs) - len(failed)} ok, {len(failed)} failed, in {seconds:.1f} s. See {output / 'results.csv'}")
+        raise typer.Exit(1 if failed else 0)
+
+    command.__name__, command.__doc__ = name, summary
+    return command
+
+
+segment = _batch_command("segment", "Write each photo's vessel mask, and OUT/results.csv.")
+analyze = _batch_command("analyze", "Write each photo's vessel mask and artery/vein map, and OUT/results.csv.")
 
 
 def explain(
@@ -49,6 +60,7 @@ def explain(
     truth: Annotated[Path | None, typer.Option(metavar="MASK", help="Also show hits, misses and false alarms.")] = None,
     preset: options.Preset = "default",
     parameter_file: options.ParameterFile = None,
+    model: options.Model = None,
     seed: options.Seed = 0,
 ) -> None:
     """Draw every stage of a method on one photo."""
@@ -60,7 +72,7 @@ def explain(
 
     check_figure_name(output)
     picture, labels = Photo(photo), read_mask(truth) if truth else None
-    result = pipeline.segment(picture, method, preset=preset, parameters=parameter_file, seed=seed)
+    result = pipeline.segment(picture, method, preset=preset, parameters=parameter_file, seed=seed, model=model)
     save(draw_stages(picture, result, labels, f"{preset} preset{', changed' if parameter_file else ''}"), output)
     say(f"Wrote {output}")
 

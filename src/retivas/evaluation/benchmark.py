@@ -2,8 +2,9 @@
 
 import csv
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from importlib import resources
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -11,13 +12,23 @@ from numpy.typing import NDArray
 
 from retivas.arrays import Floats, Mask
 from retivas.errors import PhotoError
+from retivas.evaluation.artery_vein import ClassScores, evaluate_classes
 from retivas.evaluation.datasets import Case, Dataset
-from retivas.evaluation.metrics import FIELD, METRICS, WHOLE_IMAGE, Scores, evaluate, ranked_counts, summarise
+from retivas.evaluation.metrics import (
+    FIELD,
+    METRICS,
+    WHOLE_IMAGE,
+    Scores,
+    evaluate,
+    mean_with_interval,
+    ranked_counts,
+    summarise,
+)
 from retivas.io.masks import read_mask
 from retivas.io.photos import Photo
 from retivas.io.tables import Row
 from retivas.parameters import Parameters
-from retivas.pipeline import segment
+from retivas.pipeline import Eye, analyze, segment
 
 SECOND_OBSERVER = "second observer"
 FALSE_ALARM_RATES = np.linspace(0, 1, 201) ** 3  # dense where methods differ
@@ -26,9 +37,10 @@ _ZOOM_SIDE = 240
 
 @dataclass(frozen=True)
 class Outcome:
-    """One photo's scores by source and pixel domain and, for drawing, its ROC curves and zoomed pictures by source."""
+    """One photo's scores by source and pixel domain; by source, its class scores and what the figures need."""
 
     scores: Mapping[tuple[str, str], Scores]
+    classes: Mapping[str, ClassScores]
     curves: Mapping[str, Floats]
     zoomed: Mapping[str, NDArray]
 
@@ -40,6 +52,7 @@ class Contest:
     methods: Mapping[str, Parameters]
     seed: int = 0
     for_drawing: bool = False
+    model: Path | None = None
 
     def __call__(self, case: Case) -> Outcome:
         try:
@@ -49,7 +62,17 @@ class Contest:
 
     def _judge(self, case: Case) -> Outcome:
         photo, truth = Photo(case.photo), read_mask(case.truth)
-        results = [segment(photo, name, parameters=chosen, seed=self.seed) for name, chosen in self.methods.items()]
+        results = [
+            analyze(photo, name, parameters=chosen, seed=self.seed, model=self.model)
+            if case.artery_vein
+            else segment(photo, name, parameters=chosen, seed=self.seed, model=self.model if name == "net" else None)
+            for name, chosen in self.methods.items()
+        ]
+        classes = {
+            f"retivas {result.method}": evaluate_classes(result.artery_vein, case.artery_vein)
+            for result in results
+            if case.artery_vein and isinstance(result, Eye) and result.artery_vein is not None
+        }
         # Methods always find their own field. The set's mask, where it has one, only says which pixels count.
         field = read_mask(case.field) if case.field else results[0].field
         ours = {f"retivas {result.method}": result.score for result in results}
@@ -60,11 +83,11 @@ class Contest:
             for each in (evaluate(answer, truth, field), evaluate(answer, truth))
         }
         if not self.for_drawing:
-            return Outcome(scores, {}, {})
+            return Outcome(scores, classes, {}, {})
         curves = {source: _sensitivities(score[field], truth[field]) for source, score in ours.items()}
         window = _busiest_window(truth)
         pictures = {"photo": photo.pixels, "truth": truth} | {source: score > 0.5 for source, score in ours.items()}
-        return Outcome(scores, curves, {name: _shrunk(picture[window]) for name, picture in pictures.items()})
+        return Outcome(scores, classes, curves, {name: _shrunk(picture[window]) for name, picture in pictures.items()})
 
 
 def _sensitivities(scores: Floats, truth: Mask) -> Floats:
@@ -99,6 +122,16 @@ def measured_rows(dataset: Dataset, outcomes: Mapping[Case, Outcome]) -> Iterato
                 mean, low, high = summarise(chosen)
                 labels = {"dataset": dataset.layout.name, "subset": subset, "source": source, "pixels": pixels}
                 yield {**labels, "photos": len(chosen), **mean, "dice_low": low["dice"], "dice_high": high["dice"]}
+
+
+def class_rows(dataset: Dataset, outcomes: Mapping[Case, Outcome]) -> Iterator[Row]:
+    """Mean artery/vein scores, for the photos that have an expert's map."""
+    for subset, cases in dataset.subsets.items():
+        for source in dict.fromkeys(source for case in cases for source in outcomes[case].classes):
+            chosen = [asdict(outcomes[case].classes[source]) for case in cases if source in outcomes[case].classes]
+            means = {name: mean_with_interval([each[name] for each in chosen])[0] for name in chosen[0]}
+            labels = {"dataset": dataset.layout.name, "subset": f"{subset}, artery/vein", "source": source}
+            yield {**labels, "pixels": WHOLE_IMAGE, "photos": len(chosen), **means}
 
 
 def published_rows(dataset: str) -> Sequence[Row]:

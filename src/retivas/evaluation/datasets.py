@@ -28,6 +28,7 @@ class Case:
     truth: Path
     second_observer: Path | None = None
     field: Path | None = None
+    artery_vein: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ LAYOUTS = (
             "truth": r"(\d\d)_manual1\.\w+",
             "second_observer": r"(\d\d)_manual2\.\w+",
             "field": r"(\d\d)_(?:test|training)_mask\.\w+",
+            "artery_vein": r"(?:av|.*_av)/(\d\d)_(?:test|training)\.png",
         },
         fitted=r"2[1-9]|3\d|40",
         subsets={"test": r"[01]\d|20"},
@@ -85,6 +87,7 @@ LAYOUTS = (
             "photo": r"(\d\d_(?:h|g|dr))\.jpg",
             "truth": r"(\d\d_(?:h|g|dr))\.tif",
             "field": r"(\d\d_(?:h|g|dr))_mask\.tif",
+            "artery_vein": r"(\d\d_(?:h|g|dr))_avmanual\.png",
         },
         fitted=r"(0\d|10)_.*",
         subsets={
@@ -97,13 +100,13 @@ LAYOUTS = (
 )
 
 
-def find_datasets(folder: Path) -> list[Dataset]:
+def find_datasets(folder: Path, required: bool = True) -> list[Dataset]:
     """Every known set at or below a folder, with those of its photos that have a truth mask."""
     if not folder.is_dir():
         raise RetivasError(f"{folder} is not a folder")
     paths = list(walk_files(folder))
     datasets = [Dataset(layout, cases) for layout in LAYOUTS if (cases := _cases(layout, paths))]
-    if not datasets:
+    if required and not datasets:
         names = ", ".join(layout.name for layout in LAYOUTS)
         raise RetivasError(
             f"{folder} holds no photos with labels under the original file names of {names}. "
@@ -116,7 +119,7 @@ def _cases(layout: Layout, paths: list[Path]) -> list[Case]:
     found: dict[str, dict[str, Path]] = {}
     for role, pattern in layout.files.items():
         for path in paths:
-            if match := re.fullmatch(pattern, path.name.lower()):
+            if match := re.fullmatch(rf"(?:.*/)?{pattern}", f"{path.parent.name}/{path.name}".lower()):
                 earlier = found.setdefault(match[1], {}).setdefault(role, path)
                 # A file beside its own .gz is one file; any other twin could be another tool's output.
                 if str(earlier).removesuffix(".gz") != str(path).removesuffix(".gz"):

@@ -71,9 +71,7 @@ class Comparison:
         truth = self._truth_of(mask)
         if self._uses[truth] > 1:
             raise PhotoError(f"{self._uses[truth]} masks fit the name of {truth.name}; give a folder with one for each")
-        actual = _read_labels(truth.path, "truth")
-        if _looks_inverted(actual):
-            raise PhotoError(f"the truth, {truth.name}, is mostly white; vessels must be lighter than the background")
+        actual = read_vessel_labels(truth.path)
         field = self._one_field or (self._fields.of(mask).path if self._fields else None)
         inside = _read_labels(field, "field") if field else None
         scores = evaluate(mask.path, actual, inside, threshold=self._threshold)
@@ -94,5 +92,8 @@ def _read_labels(path: Path, role: str) -> Mask:
         raise PhotoError(f"the {role}, {path.name}: {error}") from error
 
 
-def _looks_inverted(labels: Mask) -> bool:
-    return bool(0.6 < labels.mean() < 1 and labels[[0, 0, -1, -1], [0, -1, 0, -1]].all())
+def read_vessel_labels(path: Path) -> Mask:
+    labels = _read_labels(path, "truth")
+    if 0.6 < labels.mean() < 1 and labels[[0, 0, -1, -1], [0, -1, 0, -1]].all():
+        raise PhotoError(f"the truth, {path.name}, is mostly white; vessels must be lighter than the background")
+    return labels

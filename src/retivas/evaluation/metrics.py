@@ -76,7 +76,7 @@ def evaluate(mask: MaskSource, truth: MaskSource, field: MaskSource | None = Non
         specificity=specificity,
         accuracy=(hits + rejections) / total,
         precision=_ratio(hits, hits + false_alarms),
-        dice=_ratio(2 * hits, 2 * hits + false_alarms + misses, if_empty=1.0),
+        dice=dice(found, actual),
         mcc=_ratio(hits * rejections - false_alarms * misses, math.sqrt(margins), if_empty=0.0),
         balanced_accuracy=(sensitivity + specificity) / 2,
         cldice=centreline_dice(found, actual),
@@ -84,6 +84,11 @@ def evaluate(mask: MaskSource, truth: MaskSource, field: MaskSource | None = Non
         roc_auc=areas[0],
         pr_auc=areas[1],
     )
+
+
+def dice(found: Mask, actual: Mask) -> float:
+    hits, *sizes = (int(np.count_nonzero(mask)) for mask in (found & actual, found, actual))
+    return _ratio(2 * hits, sum(sizes), if_empty=1.0)
 
 
 def centreline_dice(found: Mask, actual: Mask) -> float:

@@ -54,8 +54,9 @@ class Frame:
         )
         return working
 
-    def to_photo(self, working: NDArray) -> NDArray:
-        """Scale a working picture back to the photo's size, bilinearly. Beyond the crop it is zero."""
+    def to_photo(self, working: NDArray, smooth: bool = True) -> NDArray:
+        """Scale a working picture back to the photo's size, smoothly unless it holds labels. Beyond the crop is 0."""
         picture = np.zeros(self.photo_shape + working.shape[2:], working.dtype)
-        cv2.resize(working[self._window], self._extent, dst=picture[self._crop], interpolation=cv2.INTER_LINEAR)
+        interpolation = cv2.INTER_LINEAR if smooth else cv2.INTER_NEAREST_EXACT
+        cv2.resize(working[self._window], self._extent, dst=picture[self._crop], interpolation=interpolation)
         return picture

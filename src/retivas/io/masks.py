@@ -83,12 +83,27 @@ def read_mask(path: str | PathLike[str]) -> Mask:
     return to_mask(read_levels(path))
 
 
-def write_mask(path: Path, mask: Mask) -> None:
-    """Write an 8-bit PNG of 0 and 255."""
-    write_png(path, mask.view(np.uint8) * np.uint8(255))
+def to_classes(picture: NDArray) -> tuple[Mask, Mask]:
+    """Arteries and veins from red and blue. A green crossing is both, and white, for unknown, is neither."""
+    if picture.ndim != 3 or picture.shape[2] not in (3, 4):
+        raise PhotoError("an artery/vein map is a colour picture: red artery, blue vein, green crossing")
+    half = picture[..., :3].max() / 2
+    red, green, blue = (picture[..., channel] > half for channel in range(3))
+    known = ~(red & green & blue)
+    return (red | green) & known, (blue | green) & known
 
 
-def write_png(path: Path, picture: NDArray) -> None:
-    """Write a grey or RGB picture that is mostly flat. Such pictures pack smaller and faster with no row filter."""
-    pixels = picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)
+def read_classes(path: str | PathLike[str]) -> tuple[Mask, Mask]:
+    return to_classes(read_picture(path))
+
+
+def write_picture(path: Path, picture: NDArray) -> None:
+    """Write an 8-bit PNG: a mask as 0 and 255, a score from 0 to 1 as 0 to 255, or an RGB map as it is."""
+    if picture.ndim == 3:
+        pixels = cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)
+    elif picture.dtype == bool:
+        pixels = picture.view(np.uint8) * np.uint8(255)
+    else:
+        pixels = cv2.convertScaleAbs(picture, alpha=254.999)  # one half must round down
+    # Mostly flat pictures pack smaller and faster with no row filter.
     write_atomically(path, cv2.imencode(".png", pixels, [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE])[1].data)

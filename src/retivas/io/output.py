@@ -15,7 +15,7 @@ from retivas.version import __version__
 FORMAT_VERSION = 1
 RECORD = "retivas.json"
 TABLE = "results.csv"
-LAYERS = ("vessels", "field", "score")
+LAYERS = ("vessels", "field", "score", "artery_vein", "artery_score")
 
 
 def is_output_folder(folder: Path) -> bool:

@@ -14,8 +14,9 @@ if TYPE_CHECKING:
     from retivas.methods.protocol import Method
 
 METHODS = {
-    "fcm": "retivas.methods.fcm",
+    "net": "retivas.methods.net",
     "pcnn": "retivas.methods.pcnn",
+    "fcm": "retivas.methods.fcm",
     "frangi": "retivas.methods.baselines:FRANGI",
     "line": "retivas.methods.baselines:LINE",
     "tophat": "retivas.methods.baselines:TOP_HAT",
@@ -23,7 +24,7 @@ METHODS = {
     "illumination": "retivas.methods.baselines:ILLUMINATION",
     "threshold": "retivas.methods.threshold",
 }
-DEFAULT_METHOD = "fcm"
+DEFAULT_METHOD = "net"
 
 ParameterSource: TypeAlias = Parameters | Mapping[str, Any] | str | PathLike[str] | None
 

@@ -24,6 +24,7 @@ class VesselMap:
     stages: Mapping[str, NDArray] = field(default_factory=dict)  # pictures on the way, in order, by title
     chosen: Mapping[str, float] = field(default_factory=dict)  # what the method chose for this photo
     search: Optimum | None = None
+    class_logits: Floats | None = None  # artery against vein, and crossing, if the method has an opinion
 
 
 class Method(Protocol):

@@ -1,0 +1,70 @@
+"""Cut a vessel mask into branches, and find how they meet."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from retivas.arrays import Floats, Integers, Mask
+
+_AROUND = np.ones((3, 3), np.uint8)
+_JUNCTION_RADIUS = 3  # two forks this close are one crossing
+_END_LENGTH = 14  # pixels of a branch that give its direction at a junction
+
+
+@dataclass(frozen=True, eq=False)
+class Branches:
+    """Branches are numbered from 1. A meeting is two branch ends at one junction."""
+
+    count: int
+    nearest: Integers  # for every pixel, the branch whose centreline is nearest
+    centreline: Mask
+    meetings: Integers  # (n, 2) branches
+    places: Integers  # (n, 2) the junction's row and column
+    straightness: Floats  # 1 where one runs straight on into the other, -1 where it doubles back
+    arms: Integers  # how many branches end at that junction
+
+
+def find_branches(vessels: Mask) -> Branches:
+    from skimage.morphology import skeletonize  # slow to import, and `segment` never needs it
+
+    skeleton = skeletonize(vessels)
+    forks = skeleton & (cv2.filter2D(skeleton.view(np.uint8), -1, _AROUND, borderType=cv2.BORDER_CONSTANT) > 3)
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * _JUNCTION_RADIUS + 1,) * 2)
+    zones = cv2.dilate(forks.view(np.uint8), disc)
+    centreline = skeleton & (zones == 0)
+    _, labels = cv2.distanceTransformWithLabels((~centreline).view(np.uint8), cv2.DIST_L2, 3)
+    _, junctions, _, centres = cv2.connectedComponentsWithStats(zones)
+
+    points = np.argwhere(centreline)
+    owners = labels[centreline]
+    touched = cv2.dilate(junctions.astype(np.float32), _AROUND)[centreline].astype(int)
+    ends = np.unique(np.column_stack([touched, owners])[touched > 0], axis=0)
+    places = centres[ends[:, 0], ::-1]
+
+    # Pair each end with every pixel of its branch, and average the offsets of those that are near.
+    order = np.argsort(owners, kind="stable")
+    first, after = (np.searchsorted(owners[order], ends[:, 1], side) for side in ("left", "right"))
+    which, members = _ranges(first, after)
+    offsets = points[order[members]] - places[which]
+    is_near = np.hypot(*offsets.T) < _END_LENGTH + _JUNCTION_RADIUS
+    directions = np.column_stack([np.bincount(which, axis * is_near, len(ends)) for axis in offsets.T])
+    directions = directions / (np.hypot(*directions.T)[:, None] + 1e-9)
+
+    one, other = _ranges(np.arange(len(ends)) + 1, np.searchsorted(ends[:, 0], ends[:, 0], "right"))
+    return Branches(
+        count=int(owners.max(initial=0)),
+        nearest=labels,
+        centreline=centreline,
+        meetings=np.column_stack([ends[one, 1], ends[other, 1]]),
+        places=np.rint(places[one]).astype(int),
+        straightness=-(directions[one] * directions[other]).sum(axis=1),
+        arms=np.bincount(ends[:, 0])[ends[one, 0]],
+    )
+
+
+def _ranges(starts: Integers, stops: Integers) -> tuple[Integers, Integers]:
+    """For many ranges at once: which range each value belongs to, and the values."""
+    lengths = stops - starts
+    which = np.repeat(np.arange(len(starts)), lengths)
+    return which, np.arange(len(which)) - np.repeat(np.cumsum(lengths) - lengths - starts, lengths)

@@ -1,0 +1,47 @@
+"""The learned method: a small U-Net, run with ONNX Runtime. docs/model.md is its model card."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from retivas.imaging.colour import without_tint
+from retivas.imaging.field import Field
+from retivas.imaging.frame import Frame
+from retivas.imaging.morphology import remove_small_blobs
+from retivas.io.photos import Photo
+from retivas.methods.net.inputs import MULTIPLE, normalise, working_diameter
+from retivas.methods.net.model import Model, load_model
+from retivas.methods.protocol import VesselMap
+from retivas.parameters import Parameters, between
+
+
+@dataclass(frozen=True)
+class NetParameters(Parameters):
+    diameter: int = between(0, 0, 4000)  # of the field in working pixels; 0 for the size that training used
+    threshold: float = between(0.45, 0.001, 0.999)  # the network's probability above which a pixel is vessel
+    min_blob: int = between(30, 0, 100_000)  # working pixels
+
+
+PRESETS = {"default": NetParameters()}
+
+
+def find_vessels(photo: Photo, field: Field, parameters: NetParameters, rng: np.random.Generator) -> VesselMap:
+    return run_model(load_model(), photo, field, parameters)
+
+
+def run_model(model: Model, photo: Photo, field: Field, parameters: NetParameters = NetParameters()) -> VesselMap:
+    frame = Frame(field, photo.shape, parameters.diameter or working_diameter(field.diameter), multiple=MULTIPLE)
+    pixels = without_tint(frame.to_working(photo.pixels), frame.inside)
+    planes = normalise(pixels, frame.inside)
+    logits, classes = model(planes)
+    # The logistic curve, moved so that the threshold falls on one half.
+    shift = math.log(parameters.threshold / (1 - parameters.threshold))
+    odds_against = cv2.exp((shift - logits).clip(-30, 30))
+    score = frame.inside / (1 + odds_against)
+    above = score > 0.5
+    score[above & ~remove_small_blobs(above, parameters.min_blob)] = 0.49
+    has_classes = pixels.ndim == 3 and model.knows_artery_vein
+    stages = {"normalised green": planes[1], "score": score}
+    return VesselMap(frame, score, stages, class_logits=classes if has_classes else None)

@@ -1,0 +1,49 @@
+"""What the network sees, in training and in use."""
+
+import cv2
+import numpy as np
+
+from retivas.arrays import Bytes, Floats, Mask
+
+DIAMETER = 1024  # of the field in working pixels, at least
+STRIDE = 4  # working pixels for each artery/vein output
+MULTIPLE = 32  # the network halves its grid down to this step
+
+
+def working_diameter(field_diameter: float) -> float:
+    """A photo with more pixels than the frame gets a somewhat finer one, which its thinnest vessels need."""
+    return float(np.clip(DIAMETER * (field_diameter / DIAMETER) ** 0.25, DIAMETER, 1360))
+
+
+def normalise(pixels: Bytes, inside: Mask) -> Floats:
+    """Each channel's contrast against its local mean, scaled by green's typical contrast: (3, height, width).
+
+    This removes exposure, colour cast and vignetting. A grey photo fills all three channels; outside the field is 0.
+    """
+    core = cv2.erode(inside.view(np.uint8), np.ones((5, 5), np.uint8))
+    channels = cv2.split(pixels)
+    weight = core[2::4, 2::4].astype(np.float32)
+    coverage = _wide_blur(weight) + 1e-6
+    means = [_wide_blur(channel[2::4, 2::4] * weight) / coverage for channel in channels]
+    green = len(channels) // 2
+    floor = 2 + 0.15 * float(np.average(means[green], weights=coverage))  # keeps a dark channel's noise down
+
+    size = inside.shape[::-1]
+    coarse_mean = cv2.resize(means[green], weight.shape[::-1])
+    contrast = ((channels[green][2::4, 2::4] - coarse_mean) / (coarse_mean + floor))[weight > 0]
+    spread = float(np.sqrt(np.abs(contrast)).mean()) ** 2 if contrast.size else 1.0  # lesions move this little
+    gain = 0.25 / max(spread, 0.004)
+
+    planes = np.zeros((3, *inside.shape), np.float32)
+    for plane, channel, mean in zip(planes, channels, means, strict=False):
+        scale = gain / (mean + floor)
+        scaled = cv2.multiply(channel, cv2.resize(scale, size), dtype=cv2.CV_32F)
+        cv2.subtract(scaled, cv2.resize(mean * scale, size), dst=plane, mask=core)
+        plane.clip(-5, 5, out=plane)
+    planes[len(channels) :] = planes[0]
+    return planes
+
+
+def _wide_blur(coarse: Floats) -> Floats:
+    """From a quarter of the working size to an eighth, with a sigma of 24 working pixels."""
+    return cv2.GaussianBlur(cv2.resize(coarse, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), (0, 0), 3)

@@ -1,0 +1,61 @@
+"""Load a model file and run it. A model is an ONNX graph: it holds no code."""
+
+import functools
+import hashlib
+import os
+from pathlib import Path
+
+import cv2
+
+from retivas.arrays import Floats
+from retivas.errors import RetivasError
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when ONNX Runtime loads, which is on first use
+
+SHIPPED = Path(__file__).with_name("vessels.onnx")
+FORMAT_VERSION = 1
+FORMAT_KEY, CLASSES_KEY = "retivas_format", "knows_artery_vein"
+_MAX_BYTES = 200_000_000
+
+
+class Model:
+    def __init__(self, path: Path, threads: int) -> None:
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads, options.inter_op_num_threads, options.log_severity_level = threads, 1, 4
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        self.content = path.read_bytes()
+        try:
+            self._session = onnxruntime.InferenceSession(self.content, options, providers=["CPUExecutionProvider"])
+            metadata = self._session.get_modelmeta().custom_metadata_map
+            version = int(metadata[FORMAT_KEY])
+        except Exception as error:  # ONNX Runtime's errors share no base class
+            raise RetivasError(f"{path} is not a model written by 'retivas train', or it is damaged") from error
+        if version > FORMAT_VERSION:
+            raise RetivasError(f"{path} was written by a newer retivas; upgrade to use it")
+        self.knows_artery_vein = metadata.get(CLASSES_KEY) == "true"
+
+    @property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.content).hexdigest()
+
+    def __call__(self, planes: Floats) -> tuple[Floats, Floats]:
+        """Vessel logits (height, width), and artery and crossing logits (2, height / 4, width / 4)."""
+        vessel, classes = self._session.run(None, {"photo": planes[None]})
+        return vessel[0, 0], classes[0]
+
+
+def load_model(path: str | os.PathLike[str] | None = None) -> Model:
+    """The shipped model, or a user's. It runs on as many threads as OpenCV does."""
+    file = Path(path or SHIPPED)
+    if not file.is_file() or (status := file.stat()).st_size > _MAX_BYTES:
+        raise RetivasError(f"{file} is not a model file")
+    return _loaded(file.absolute(), max(1, cv2.getNumThreads()), (status.st_ino, status.st_size, status.st_mtime_ns))
+
+
+@functools.lru_cache(maxsize=2)
+def _loaded(file: Path, threads: int, stamp: tuple[int, ...]) -> Model:
+    """``stamp`` is only part of the key, so that a replaced file is read again."""
+    return Model(file, threads)

@@ -1,0 +1,1 @@
+"""Training the vessel network. Only this package imports torch."""

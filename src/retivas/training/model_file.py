@@ -1,0 +1,48 @@
+"""Between a torch network and a model file."""
+
+import io
+import warnings
+from collections.abc import Mapping
+
+import onnx
+import torch
+
+from retivas.errors import RetivasError
+from retivas.methods.net.inputs import MULTIPLE
+from retivas.methods.net.model import CLASSES_KEY, FORMAT_KEY, FORMAT_VERSION, Model
+from retivas.training.network import VesselNet
+
+
+def to_model_file(network: VesselNet, knows_artery_vein: bool, notes: Mapping[str, str]) -> bytes:
+    """The weights keep their names, so that a model file can be trained further."""
+    graph, names = io.BytesIO(), ["photo", "vessel", "classes"]
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DeprecationWarning)  # the newer exporter needs more packages and stores paths
+        torch.onnx.export(
+            network.folded(),
+            (torch.zeros(1, 3, MULTIPLE, MULTIPLE),),
+            graph,  # type: ignore[arg-type]
+            input_names=names[:1],
+            output_names=names[1:],
+            dynamic_axes={name: {2: f"{name}_height", 3: f"{name}_width"} for name in names},
+            opset_version=17,
+            dynamo=False,
+        )
+    model = onnx.load_from_string(graph.getvalue())
+    properties = {FORMAT_KEY: str(FORMAT_VERSION), CLASSES_KEY: str(knows_artery_vein).lower(), **notes}
+    onnx.helper.set_model_props(model, properties)
+    return bytes(model.SerializeToString())
+
+
+def from_model(model: Model) -> VesselNet:
+    graph = onnx.load_from_string(model.content).graph
+    weights = {stored.name: torch.tensor(onnx.numpy_helper.to_array(stored)) for stored in graph.initializer}
+    # The exporter stores equal tensors once, and names the others through Identity nodes.
+    twins = (node for node in graph.node if node.op_type == "Identity" and node.input[0] in weights)
+    weights |= {node.output[0]: weights[node.input[0]] for node in twins}
+    network = VesselNet().folded()
+    try:
+        network.load_state_dict({name: weights[name] for name in network.state_dict()})
+    except (KeyError, RuntimeError) as error:
+        raise RetivasError("the model to start from has another architecture") from error
+    return network

@@ -1,0 +1,69 @@
+"""The architecture: a residual U-Net in which no layer runs at the working size."""
+
+import copy
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from torch.nn.utils.fusion import fuse_conv_bn_eval
+
+from retivas.methods.net.inputs import STRIDE
+
+WIDTHS = (32, 48, 64, 96)
+DEPTHS = (1, 2, 2, 4)
+
+
+def _layer(inputs: int, outputs: int, size: int = 3, stride: int = 1, gain: float = 1.0) -> nn.Sequential:
+    convolution = nn.Conv2d(inputs, outputs, size, stride, padding=(size - stride + 1) // 2, bias=False)
+    norm = nn.BatchNorm2d(outputs, momentum=0.01)
+    nn.init.kaiming_normal_(convolution.weight)
+    nn.init.constant_(norm.weight, gain)
+    return nn.Sequential(convolution, norm)
+
+
+class Residual(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.layer = _layer(width, width, gain=0.3)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return self.layer(features).add_(features).relu_()
+
+
+class VesselNet(nn.Module):
+    """Gives vessel logits at the working size, and artery-against-vein and crossing logits at a quarter of it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        steps = list(pairwise(WIDTHS))
+        entries = [
+            _layer(3, WIDTHS[0], STRIDE + 2, STRIDE),
+            *(_layer(fine, coarse, stride=2) for fine, coarse in steps),
+        ]
+        self.encoder = nn.ModuleList(
+            nn.Sequential(entry, nn.ReLU(inplace=True), *(Residual(width) for _ in range(depth)))
+            for entry, width, depth in zip(entries, WIDTHS, DEPTHS, strict=True)
+        )
+        self.narrow = nn.ModuleList(_layer(coarse, fine, size=1, gain=0.5) for fine, coarse in reversed(steps))
+        self.decoder = nn.ModuleList(Residual(fine) for fine, _ in reversed(steps))
+        self.vessel_head = nn.Conv2d(WIDTHS[0], STRIDE**2, 1)
+        self.class_head = nn.Conv2d(WIDTHS[0], 2, 1)
+        nn.init.constant_(self.vessel_head.get_parameter("bias"), -2)
+
+    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        skips = []
+        for level in self.encoder:
+            features = level(features)
+            skips.append(features)
+        for narrow, decode, skip in zip(self.narrow, self.decoder, skips[-2::-1], strict=True):
+            features = decode(functional.interpolate(narrow(features), scale_factor=2.0).add_(skip))
+        return functional.pixel_shuffle(self.vessel_head(features), STRIDE), self.class_head(features)
+
+    def folded(self) -> "VesselNet":
+        """A copy on the CPU with each batch norm folded into its convolution, as a model file stores it."""
+        plain = copy.deepcopy(self).to("cpu", memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
+        for layer in list(plain.modules()):
+            if isinstance(layer, nn.Sequential) and isinstance(layer[-1], nn.BatchNorm2d):
+                layer[0] = fuse_conv_bn_eval(layer[0], layer.pop(1))  # type: ignore[type-var, arg-type]
+        return plain

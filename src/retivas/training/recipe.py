@@ -1,0 +1,55 @@
+"""The settings of a training run."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from retivas.parameters import Parameters, between
+
+
+@dataclass(frozen=True)
+class Recipe(Parameters):
+    """The defaults made the shipped weights.
+
+    A run first learns from ordinary patches at one working size. It then polishes: at each photo's own working size,
+    with gentle and harsh patches, and with the lesion photos as the network has labelled them by then.
+    """
+
+    steps: int = between(30_000, 1, 10**8)
+    batch: int = between(3, 1, 1024)
+    patch: int = between(384, 64, 1024)  # working pixels; rounded down to a multiple of 32
+    matrix_rate: float = between(0.02, 0, 1)  # Muon's, for the convolutions
+    vector_rate: float = between(0.003, 0, 1)  # Adam's, for gains, biases and the heads
+    weight_decay: float = between(0.02, 0, 10)
+    warm_up: int = between(60, 1, 10**6)
+    full_rate_share: float = between(0.24, 0, 1)  # of the run; the rates then fall in two straight lines
+    polish_start: float = between(0.6, 0, 1)
+    polish_pace: float = between(0.357, 0, 1)  # the rates there, as a share of the full ones
+    gentle_share: float = between(0.45, 0, 1)  # of the patches while polishing
+    frozen_share: float = between(0.1, 0, 1)  # the last part, in which batch norm uses its running statistics
+    emphasis: float = between(0.7, 0, 100)  # extra weight on centrelines, which keeps thin vessels whole
+    polish_emphasis: float = between(2.0, 0, 100)  # the same while polishing, and on haemorrhages
+    class_weight: float = between(0.45, 0, 100)  # of the artery/vein loss
+    validation_share: float = between(0.08, 0, 0.5)  # of each set's photos, held out
+    checkpoint_every: int = between(1000, 1, 10**8)  # steps
+    seed: int = between(0, 0, 2**32)
+
+    def is_polishing(self, step: int) -> bool:
+        return step >= round(self.polish_start * self.steps)
+
+    def pace(self, step: int) -> float:
+        """The learning rates at a step, as a share of the full ones."""
+        knots = [min(self.full_rate_share, self.polish_start), self.polish_start, 1]
+        return min((step + 1) / self.warm_up, float(np.interp(step / self.steps, knots, [1, self.polish_pace, 0])))
+
+
+FROM_SCRATCH = Recipe()
+FINE_TUNE = Recipe(
+    steps=1000,
+    matrix_rate=0.002,
+    vector_rate=0.0005,
+    polish_start=0,
+    polish_pace=1,
+    validation_share=0.15,
+    checkpoint_every=200,
+)

@@ -1,0 +1,74 @@
+"""Find what to train on: the parts of the public sets that may be fitted on, and users' own folders."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from retivas.errors import PhotoError, RetivasError
+from retivas.evaluation.datasets import Case, find_datasets
+from retivas.evaluation.pairing import FIRST_OBSERVER, Named, Partners, list_masks
+from retivas.io.files import walk_files
+
+MAX_PHOTOS = 500  # each takes 15 MB of memory
+_PHOTO_FOLDERS = ("images", "photos")
+_VESSEL_FOLDERS = ("vessels", "masks", "labels")
+_CLASS_FOLDERS = ("artery_vein", "av")
+_LAYOUT = "A folder of your own needs images/ and vessels/, with files of the same names, and may have artery_vein/."
+
+
+@dataclass
+class Sources:
+    sets: list[tuple[str, list[Case]]] = field(default_factory=list)
+    lesions: list[tuple[Path, Path]] = field(default_factory=list)  # photos with haemorrhage masks
+    has_own: bool = False
+
+
+def find_sources(folders: Sequence[Path]) -> Sources:
+    sources = Sources()
+    for folder in folders:
+        if not folder.is_dir():
+            raise RetivasError(f"{folder} is not a folder")
+        if own := _own_cases(folder):
+            sources.sets.append((folder.resolve().name, own))
+            sources.has_own = True
+            continue
+        lesions = _lesion_photos(folder)
+        public = [(data.layout.name, data.fitted) for data in find_datasets(folder, required=False) if data.fitted]
+        if not (public or lesions):
+            raise RetivasError(f"{folder} holds no part of a public set that may be fitted on. {_LAYOUT}")
+        sources.sets += public
+        sources.lesions += lesions
+    count = sum(len(cases) for _, cases in sources.sets)
+    if not 0 < count <= MAX_PHOTOS:
+        raise RetivasError(f"training takes 1 to {MAX_PHOTOS} photos with vessel masks; these folders hold {count}")
+    return sources
+
+
+def _own_cases(folder: Path) -> list[Case]:
+    children = {child.name.lower(): child for child in folder.iterdir() if child.is_dir()}
+    photos, vessels, classes = (
+        next((children[name] for name in names if name in children), None)
+        for names in (_PHOTO_FOLDERS, _VESSEL_FOLDERS, _CLASS_FOLDERS)
+    )
+    if not (photos and vessels):
+        return []
+    truths = Partners(list_masks(vessels), "vessels", FIRST_OBSERVER)
+    maps = Partners(list_masks(classes), "artery/vein", "av") if classes else None
+
+    def case(photo: Named) -> Case:
+        try:
+            class_map = maps.of(photo).path if maps and photo.photo_id in maps.by_id else None
+            return Case(photo.name, photo.path, truths.of(photo).path, artery_vein=class_map)
+        except PhotoError as error:
+            raise RetivasError(f"{photo.path}: {error}. {_LAYOUT}") from error
+
+    cases = [case(photo) for photo in list_masks(photos)]
+    if len({each.truth for each in cases}) < len(cases):
+        raise RetivasError(f"two photos in {photos} fit the name of one mask")
+    return cases
+
+
+def _lesion_photos(folder: Path) -> list[tuple[Path, Path]]:
+    """IDRiD's training photos, laid out as training/images/NAME.jpg and training/haemorrhages/NAME.png."""
+    masks = (path for path in walk_files(folder) if path.parts[-3:-1] == ("training", "haemorrhages"))
+    return [(mask.parents[1] / "images" / f"{mask.stem}.jpg", mask) for mask in masks]
