@@ -65,6 +65,12 @@ def test_red_free_photos_give_vessels_and_no_classes(photo, analyzed, tint):
     assert "red-free" in result.notes[0]
 
 
+@pytest.mark.parametrize("blue", [lambda green: 0 * green, lambda green: (100 - green).clip(0)])
+def test_a_missing_or_inverted_blue_channel_does_no_harm(photo, analyzed, blue):
+    spoilt = np.dstack([photo[..., :2], blue(photo[..., 1].astype(int)) * analyzed.field]).astype(np.uint8)
+    assert drawn.dice(retivas.segment(spoilt).vessels, analyzed.vessels) > 0.9
+
+
 def test_no_public_colour_photo_passes_for_red_free(data):
     for pattern in (
         "DRIVE/*/images/*",

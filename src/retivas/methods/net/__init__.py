@@ -11,7 +11,7 @@ from retivas.imaging.field import Field
 from retivas.imaging.frame import Frame
 from retivas.imaging.morphology import remove_small_blobs
 from retivas.io.photos import Photo
-from retivas.methods.net.inputs import MULTIPLE, normalise, working_diameter
+from retivas.methods.net.inputs import MULTIPLE, mend_blue, normalise, working_diameter
 from retivas.methods.net.model import Model, load_model
 from retivas.methods.protocol import VesselMap
 from retivas.parameters import Parameters, between
@@ -35,6 +35,7 @@ def run_model(model: Model, photo: Photo, field: Field, parameters: NetParameter
     frame = Frame(field, photo.shape, parameters.diameter or working_diameter(field.diameter), multiple=MULTIPLE)
     pixels = without_tint(frame.to_working(photo.pixels), frame.inside)
     planes = normalise(pixels, frame.inside)
+    mend_blue(planes)
     logits, classes = model(planes)
     # The logistic curve, moved so that the threshold falls on one half.
     shift = math.log(parameters.threshold / (1 - parameters.threshold))

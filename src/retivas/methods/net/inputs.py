@@ -44,6 +44,19 @@ def normalise(pixels: Bytes, inside: Mask) -> Floats:
     return planes
 
 
+def mend_blue(planes: Floats) -> None:
+    """Where a photo's blue detail does not follow its green, put in its place what blue typically is.
+
+    Blue is the darkest channel, and film or strong colour processing can clip or even invert it. On the training
+    photos its correlation with green is above 0.2, and its detail is about 0.7 of green's.
+    """
+    green, blue = planes[1:, ::4, ::4].reshape(2, -1)
+    correlation = float(green @ blue) / (float(np.linalg.norm(green) * np.linalg.norm(blue)) + 1e-6)
+    trust = float(np.interp(correlation, [0.1, 0.2], [0, 1]))
+    if trust < 1:
+        cv2.addWeighted(planes[2], trust, planes[1], 0.7 * (1 - trust), 0, dst=planes[2])
+
+
 def _wide_blur(coarse: Floats) -> Floats:
     """From a quarter of the working size to an eighth, with a sigma of 24 working pixels."""
     return cv2.GaussianBlur(cv2.resize(coarse, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), (0, 0), 3)
