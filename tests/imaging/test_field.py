@@ -83,6 +83,13 @@ def test_an_oval_keeps_its_shape(circle):
     assert drawn.overlap(find_field(pixels).mask((600, 900)), expected > 0) > 0.98
 
 
+def test_the_green_channel_of_scanned_film_gives_the_same_field(data):
+    for path in data.glob("STARE/stare-images/*"):
+        photo = Photo(path)
+        colour, grey = (find_field(pixels).mask(photo.shape) for pixels in (photo.pixels, photo.green))
+        assert drawn.overlap(colour, grey) > 0.95, path
+
+
 @pytest.mark.parametrize("level", [0, 255])
 def test_a_blank_picture_is_refused(level):
     with pytest.raises(PhotoError, match="blank"):

@@ -9,7 +9,6 @@ from retivas.anatomy.branches import Branches, find_branches
 from retivas.arrays import Bytes, Floats, Mask
 from retivas.imaging.frame import Frame
 
-
 _SURE_LOGIT = 3.0  # a pixel this sure keeps its own class: it is where two vessels touch and share one centreline
 _COUPLING = 200.0  # a straight continuation counts as much as this many pixels of a branch's own centreline
 _FORK_SHARE = 0.2  # of that, for any two arms of a fork

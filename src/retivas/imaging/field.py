@@ -11,11 +11,11 @@ import numpy as np
 
 from retivas.arrays import Bytes, Floats, Mask
 from retivas.errors import PhotoError
+from retivas.imaging.circles import ON_CIRCLE, cut_circle, fit_circle
 
 _THUMBNAIL_SIDE = 400
 _LEVELS = (1, 3, 8, 15, 24, 34, 46, 64, 90, 135)  # grey levels above the surround at which an outline is tried
 _SHARP = 0.35  # the rise in log brightness, across 6 px, that marks a camera's edge
-_ON_CIRCLE = 1.5
 _DARK = 70  # a brighter corner is retina, or the even grey or white of a page
 
 
@@ -43,7 +43,7 @@ def find_field(pixels: Bytes) -> Field:
     if max(np.ptp(channel) for channel in cv2.split(small)) < 3:
         raise PhotoError("the picture is blank")
 
-    found = _find_outline(small)
+    found = _find_outline(small) or _find_circle_by_edges(small)
     if found is None:
         corners = np.array([[0, 0], [width, 0], [width, height], [0, height]]) - 0.5
         return Field(corners, float(np.hypot(height, width)))
@@ -69,16 +69,16 @@ def _find_outline(small: Bytes) -> Field | None:
 
     fits = []
     for border in reversed(borders):
-        fits.append((border, *_fit_circle(sharp_points(border))))
+        fits.append((border, *fit_circle(sharp_points(border))))
         if fits[-1][3] > 0.93 * len(border) > 500:  # a whole circle: no other level can do better
             break
     # A low level follows the glow outside the edge, so take the highest that keeps nearly the best support.
     best_support = max(support for *_, support in fits)
     border, centre, radius, support = next(fit for fit in fits if fit[3] >= 0.9 * best_support)
     sharp = sharp_points(border)
-    outside = np.hypot(*(border - centre).T) > 1.03 * radius + _ON_CIRCLE
+    outside = np.hypot(*(border - centre).T) > 1.03 * radius + ON_CIRCLE
     if support > 0.5 * radius and outside.mean() < 0.12 and radius < 1.5 * max(contrast.shape):
-        circle = Field(_cut_circle(centre, radius + 0.25, border, sharp), 2 * radius + 0.5)
+        circle = Field(cut_circle(centre, radius + 0.25, border, sharp), 2 * radius + 0.5)
         band = cv2.polylines(np.zeros_like(contrast), [np.rint(circle.outline).astype(np.int32)], True, (1,), 5)
         # An oval also has arcs that fit a circle, but most of its edge lies elsewhere.
         if band[sharp[:, 1], sharp[:, 0]].mean() > 0.6 and _stands_out(
@@ -93,6 +93,28 @@ def _find_outline(small: Bytes) -> Field | None:
     if not (is_clean and _stands_out(other, contrast, 0.08)):
         return None
     return _field_within_rectangle(small, hull) or other
+
+
+def _find_circle_by_edges(small: Bytes) -> Field | None:
+    """For a surround as bright as the retina's rim, as on scanned film: the steepest step on each ray from the middle."""
+    height, width = small.shape[:2]
+    middle = np.array([width - 1, height - 1]) / 2
+    angles, radii = (
+        np.linspace(0, 2 * np.pi, 1000, endpoint=False),
+        np.arange(0.3 * min(height, width), np.hypot(*middle)),
+    )
+    places = middle + radii[:, None, None] * np.column_stack([np.cos(angles), np.sin(angles)])
+    grey = cv2.blur(small.mean(axis=2, dtype=np.float32), (3, 3))
+    rays = cv2.remap(
+        grey, *places.astype(np.float32).transpose(2, 0, 1).copy(), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+    )
+    if len(rays) < 5:
+        return None
+    points = places[np.argmax(rays[:-4] - rays[4:], axis=0) + 2, np.arange(len(angles))]
+    centre, radius, support = fit_circle(points)
+    if support < 0.4 * len(angles) or radius < 0.4 * min(height, width):
+        return None
+    return Field(cut_circle(centre, radius, points, points), 2 * radius)
 
 
 def _contrast_with_surround(small: Bytes) -> Bytes | None:
@@ -129,70 +151,6 @@ def _largest_border(lit: Mask) -> Floats | None:
     opened = cv2.morphologyEx(lit.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
     borders, _ = cv2.findContours(opened, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
     return max(borders, key=cv2.contourArea)[:, 0] if borders else None
-
-
-def _fit_circle(points: Floats) -> tuple[Floats, float, int]:
-    """The centre, the radius and the number of points on it, of the circle that most points agree on."""
-    if len(points) < 30:
-        return np.zeros(2), 0.0, 0
-    design = np.column_stack([2.0 * points, np.ones(len(points))])
-    target = np.square(points, dtype=float).sum(axis=1)
-
-    def circles_through(rows: Floats) -> tuple[Floats, Floats]:
-        transposed = design[rows].swapaxes(-1, -2)
-        normal = transposed @ design[rows] + 1e-9 * np.eye(3)  # points on one line have no circle
-        solution = np.linalg.solve(normal, transposed @ target[rows][..., None])[..., 0]
-        return solution[..., :2], np.sqrt(np.abs(solution[..., 2] + np.square(solution[..., :2]).sum(axis=-1)))
-
-    starts, gaps = np.meshgrid(np.linspace(0, 1, 16, endpoint=False), (0.08, 0.2, 0.33))
-    triples = ((starts.reshape(-1, 1) + gaps.reshape(-1, 1) * np.arange(3)) % 1 * len(points)).astype(int)
-    centres, radii = circles_through(triples)
-    x, y = points[::4].T
-    votes = (np.abs(np.hypot(x - centres[:, :1], y - centres[:, 1:]) - radii[:, None]) < _ON_CIRCLE).sum(axis=1)
-    best = np.argmax(votes * (radii < 2 * _THUMBNAIL_SIDE))
-    centre, radius = centres[best], radii[best]
-    for _ in range(3):
-        on_circle = np.flatnonzero(np.abs(np.hypot(*(points - centre).T) - radius) < _ON_CIRCLE)
-        if len(on_circle) < 30:
-            return np.zeros(2), 0.0, 0
-        centre, radius = circles_through(on_circle)
-    return centre, float(radius), len(on_circle)
-
-
-def _cut_circle(centre: Floats, radius: float, border: Floats, sharp: Floats) -> Floats:
-    """The circle, less what lies beyond the border's long, straight and sharp edges."""
-    angles = np.linspace(0, 2 * np.pi, 360, endpoint=False)
-    outline = radius * np.column_stack([np.cos(angles), np.sin(angles)])
-    inner = sharp[np.hypot(*(sharp - centre).T) < radius - _ON_CIRCLE] - centre
-    whole = border - centre
-    for _ in range(4):
-        if len(inner) < 0.25 * radius:
-            break
-        line = _fit_straight_edge(inner)
-        if line is None:
-            break
-        normal, distance = line
-        on_line = np.abs(inner @ normal - distance) < _ON_CIRCLE
-        chord = 2 * np.sqrt(max(radius**2 - distance**2, 0))
-        if on_line.sum() > 0.4 * chord and (whole @ normal > distance + 3).mean() < 0.08:
-            outline -= np.maximum(outline @ normal - distance, 0)[:, None] * normal
-        inner = inner[~on_line]
-    return cv2.convexHull((outline + centre).astype(np.float32))[:, 0].astype(float)
-
-
-def _fit_straight_edge(points: Floats) -> tuple[Floats, float] | None:
-    """The outward normal and distance from the origin of the nearly level or upright line with most points."""
-    angles = np.deg2rad(np.add.outer(np.arange(0, 360, 90), np.arange(-3, 3.1, 0.5))).ravel()
-    along = np.rint(np.column_stack([np.cos(angles), np.sin(angles)]) @ points.T / 2).astype(int)
-    votes = [np.bincount(row[row > 0], minlength=1) for row in along]
-    best = int(np.argmax([vote.max() for vote in votes]))
-    chosen = points[np.abs(along[best] - votes[best].argmax()) <= 1]
-    if len(chosen) < 10:
-        return None
-    dx, dy, x, y = cv2.fitLine(chosen.astype(np.float32), cv2.DIST_HUBER, 0, 0.01, 0.01).ravel()
-    normal = np.array([dy, -dx], float)
-    distance = float(normal @ (x, y))
-    return normal * np.sign(distance), abs(distance)
 
 
 def _field_within_rectangle(small: Bytes, hull: Floats) -> Field | None:
