@@ -70,6 +70,15 @@ def test_a_photo_that_now_fails_keeps_no_old_mask(retivas_command, photos, tmp_p
     assert not list((tmp_path / "out").rglob("*.png"))
 
 
+def test_settings_are_never_mixed_in_one_folder(retivas_command, photos, tmp_path):
+    out = tmp_path / "out"
+    assert retivas_command("segment", photos, "-o", out, "--method", "tophat").status == 0
+    assert "other settings" in retivas_command("segment", photos / "a.png", "-o", out).err
+    assert retivas_command("analyze", photos, "-o", out).status == 0
+    assert "would drop" in retivas_command("segment", photos, "-o", out).err
+    assert len(rows_of(out)) == 4
+
+
 def test_someone_elses_table_is_not_overwritten(retivas_command, photos):
     (photos / "results.csv").write_text("mine")
     assert retivas_command("segment", photos, "-o", photos).status == 2

@@ -84,6 +84,10 @@ def test_no_public_colour_photo_passes_for_red_free(data):
             assert without_tint(pixels, find_field(pixels).mask(pixels.shape[:2])).ndim == 3, path
 
 
+def test_a_photo_with_its_red_removed_is_red_free(photo):
+    assert retivas.analyze(photo * np.uint8([0, 1, 1])).artery_vein is None
+
+
 def test_a_lower_threshold_adds_vessels(photo, analyzed):
     more = retivas.segment(photo, parameters={"threshold": 0.2}).vessels
     assert more.sum() > analyzed.vessels.sum()
@@ -105,7 +109,10 @@ def test_segmenting_loads_no_torch_and_turns_telemetry_off_first():
     code = """
 import os, sys, numpy, retivas
 seen = []
-sys.addaudithook(lambda event, what: event == "import" and what[0] == "onnxruntime" and seen.append(os.environ["ORT_DISABLE_TELEMETRY"]))
+def watch(event, what):
+    if event == "import" and what[0] == "onnxruntime":
+        seen.append(os.environ["ORT_DISABLE_TELEMETRY"])
+sys.addaudithook(watch)
 retivas.segment(numpy.random.default_rng(0).integers(99, 199, (99, 99)))
 print(seen[0], {"torch", "numba", "skimage"} & set(sys.modules))
 """

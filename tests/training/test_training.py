@@ -114,6 +114,18 @@ def test_a_photo_without_a_mask_is_named(retivas_command, tmp_path, eye):
     assert "b.png" in run.err
 
 
+@pytest.mark.parametrize(
+    ("labels", "cause"), [("field", "no vessel mask"), ("empty", "no vessel mask"), ("cut", "size")]
+)
+def test_wrong_labels_are_refused(retivas_command, tmp_path, eye, labels, cause):
+    mask = {"field": eye.field, "empty": eye.field & False, "cut": eye.vessels[1:]}[labels]
+    for name, picture in (("images/a.png", eye.pixels), ("masks/a.png", mask)):
+        (tmp_path / name).parent.mkdir()
+        Image.fromarray(picture).save(tmp_path / name)
+    assert cause in retivas_command("train", tmp_path, "-o", tmp_path / "a.onnx", "--start", "scratch").err
+    assert not (tmp_path / "a.onnx").exists()
+
+
 def test_only_the_fitting_parts_of_the_public_sets_are_used(data):
     sources = find_sources([data])
     assert [(name, len(cases)) for name, cases in sources.sets] == [("DRIVE", 20), ("CHASE_DB1", 20), ("HRF", 30)]

@@ -40,7 +40,13 @@ class Job:
         if self.model and not uses_model:
             raise RetivasError(f"the method {self.method} uses no model")
         weights = {"weights_sha256": load_model(self.model).sha256} if uses_model else {}
-        return {"method": self.method, "seed": self.seed, "parameters": self.parameters.flat(), **weights}
+        return {
+            "command": "analyze" if self.analyzes else "segment",
+            "method": self.method,
+            "seed": self.seed,
+            "parameters": self.parameters.flat(),
+            **weights,
+        }
 
     def __call__(self, photo: Input) -> Row:
         """A photo that cannot be processed gives a failed row. A folder that cannot be written stops the run."""
@@ -67,7 +73,7 @@ class Job:
 
 def run(job: Job, photos: Sequence[Input], jobs: int | None = None) -> Generator[Row, None, None]:
     """Yield each photo's row in order, and write the table, with the photos done so far if the run is stopped."""
-    start_output(job.folder, job.record())
+    start_output(job.folder, job.record(), (photo.stored_as for photo in photos))
     rows = []
     try:
         for row in map_in_order(job, photos, jobs):

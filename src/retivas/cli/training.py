@@ -38,7 +38,7 @@ def train(
     model = {"scratch": None, "shipped": SHIPPED}.get(start, Path(start))
     changes = read_parameter_file(recipe_file) if recipe_file else {}
     recipe = (FINE_TUNE if model else FROM_SCRATCH).changed(changes | ({"steps": steps} if steps else {}))
-    say(f"Training for {recipe.steps} steps from {'the shipped model' if start == 'shipped' else start}")
+    say(f"Starting from: {start}. Steps: {recipe.steps}")
     training = Training(sources, output, recipe, model, report=say)
     for _ in progress(training.steps(), len(training), "Training"):
         pass

@@ -9,7 +9,7 @@ _LEAST_COLOUR = 0.013  # colour photos lie above 0.016, and most tinted JPEGs be
 
 
 def without_tint(pixels: Bytes, inside: Mask) -> Bytes:
-    """A colour photo as it is; the strongest channel of one whose channels are multiples of one grey picture."""
+    """A colour photo as it is; the strongest channel of one with no red, or whose channels are one picture."""
     if pixels.ndim == 2:
         return pixels
     step = max(1, len(pixels) // 128)
@@ -20,6 +20,7 @@ def without_tint(pixels: Bytes, inside: Mask) -> Bytes:
     colours = unclipped if len(unclipped) > 0.3 * len(colours) else colours
     # Under a tint, all colours lie on one line through black.
     _, off_line, on_line = np.linalg.eigvalsh(colours.T @ colours)
-    if off_line > _LEAST_COLOUR**2 * on_line:
+    totals = colours.sum(axis=0)
+    if off_line > _LEAST_COLOUR**2 * on_line and totals[0] > 0.1 * totals[1]:
         return pixels
-    return cv2.extractChannel(pixels, int(colours.sum(axis=0).argmax()))
+    return cv2.extractChannel(pixels, int(totals.argmax()))

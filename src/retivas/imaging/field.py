@@ -96,7 +96,7 @@ def _find_outline(small: Bytes) -> Field | None:
 
 
 def _find_circle_by_edges(small: Bytes) -> Field | None:
-    """For a surround as bright as the retina's rim, as on scanned film: the steepest step on each ray from the middle."""
+    """For a surround as bright as the rim, as on scanned film: the steepest step on each ray from the middle."""
     height, width = small.shape[:2]
     middle = np.array([width - 1, height - 1]) / 2
     angles, radii = (
@@ -105,9 +105,8 @@ def _find_circle_by_edges(small: Bytes) -> Field | None:
     )
     places = middle + radii[:, None, None] * np.column_stack([np.cos(angles), np.sin(angles)])
     grey = cv2.blur(small.mean(axis=2, dtype=np.float32), (3, 3))
-    rays = cv2.remap(
-        grey, *places.astype(np.float32).transpose(2, 0, 1).copy(), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
-    )
+    x, y = places.astype(np.float32).transpose(2, 0, 1).copy()
+    rays = cv2.remap(grey, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     if len(rays) < 5:
         return None
     points = places[np.argmax(rays[:-4] - rays[4:], axis=0) + 2, np.arange(len(angles))]

@@ -32,10 +32,10 @@ def layer_path(layer: str, name: str) -> str:
     return f"{layer}/{name}.png"
 
 
-def start_output(folder: Path, settings: Mapping[str, Any]) -> None:
-    """Make a folder ours, or refuse it if that could overwrite someone else's files."""
+def start_output(folder: Path, settings: Mapping[str, Any], images: Iterable[str]) -> None:
+    """Make a folder ours, or refuse it if a run on ``images`` would spoil what is there."""
     if is_output_folder(folder):
-        _check_record(folder)
+        _check_rerun(folder, settings, images)
     elif folder.is_file() or (folder.suffix.lower() in (".png", ".csv") and not folder.exists()):
         raise RetivasError(f"{folder} names a file; the output must be a folder")
     elif taken := [name for name in (TABLE, *LAYERS) if (folder / name).exists()]:
@@ -52,17 +52,33 @@ def write_results(folder: Path, columns: Sequence[str], rows: Iterable[Row]) -> 
 
 
 def read_results(folder: Path) -> list[dict[str, str]]:
-    _check_record(folder)
+    _read_record(folder)
     if not (folder / TABLE).is_file():
         raise RetivasError(f"{folder} has no {TABLE}: the run that wrote it did not finish")
     with (folder / TABLE).open(encoding="utf-8-sig", newline="") as stream:
         return list(csv.DictReader(stream))
 
 
-def _check_record(folder: Path) -> None:
+def _check_rerun(folder: Path, settings: Mapping[str, Any], images: Iterable[str]) -> None:
+    earlier = _read_record(folder)
+    if earlier.get("command") == "analyze" and settings["command"] == "segment":
+        raise RetivasError(f"{folder} holds results of 'analyze', which 'segment' would drop; choose another folder")
+    if any(earlier.get(name) != value for name, value in settings.items()):
+        redone = {layer_path("vessels", image) for image in images}
+        masks = (path.relative_to(folder).as_posix() for path in (folder / "vessels").rglob("*.png"))
+        if kept := next((mask for mask in masks if mask not in redone), None):
+            raise RetivasError(
+                f"{folder} holds masks made with other settings, such as {kept}, which this run would not replace; "
+                "choose another folder"
+            )
+
+
+def _read_record(folder: Path) -> dict[str, Any]:
     try:
-        is_newer = json.loads((folder / RECORD).read_bytes())["format_version"] > FORMAT_VERSION
+        record = json.loads((folder / RECORD).read_bytes())
+        is_newer = record["format_version"] > FORMAT_VERSION
     except (ValueError, KeyError, TypeError) as error:
         raise RetivasError(f"{folder / RECORD} is damaged, or is not a record that retivas wrote") from error
     if is_newer:
         raise RetivasError(f"{folder} was written by a newer retivas; upgrade, or choose another folder")
+    return dict(record)

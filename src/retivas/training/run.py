@@ -10,13 +10,13 @@ import numpy as np
 import torch
 
 from retivas.arrays import Mask
-from retivas.errors import PhotoError, RetivasError
+from retivas.errors import RetivasError
 from retivas.evaluation.artery_vein import evaluate_classes
 from retivas.evaluation.datasets import Case
 from retivas.evaluation.folders import read_vessel_labels
 from retivas.evaluation.metrics import dice
 from retivas.io.files import write_atomically
-from retivas.io.masks import read_classes, read_mask, to_classes
+from retivas.io.masks import read_mask, to_classes
 from retivas.io.photos import Photo
 from retivas.io.tables import to_json
 from retivas.methods.net.model import load_model
@@ -25,7 +25,7 @@ from retivas.training.examples import Example, cut_out_lesions, make_example
 from retivas.training.model_file import from_model, to_model_file
 from retivas.training.network import VesselNet
 from retivas.training.recipe import Recipe
-from retivas.training.sources import Sources
+from retivas.training.sources import Sources, read_case
 from retivas.training.trainer import Sets, Trainer
 
 
@@ -49,7 +49,10 @@ class Training:
         network = from_model(load_model(start)) if start else VesselNet()
         self._splits = [(name, *hold_out(cases, recipe)) for name, cases in sources.sets]
         for name, kept, held in self._splits:
-            report(f"{name}: {len(kept)} photos to train on, {len(held)} held out")
+            maps = sum(bool(case.artery_vein) for case in kept)
+            report(f"{name}: {len(kept)} to train on, {maps} of them with artery/vein maps; {len(held)} held out")
+            for case in held:
+                read_case(case)  # a fault must show now, not at the first checkpoint
         has_maps = any(case.artery_vein for _, kept, _ in self._splits for case in kept)
         self._knows_classes = has_maps or (start is not None and load_model(start).knows_artery_vein)
         self._trainer = Trainer(
@@ -103,18 +106,12 @@ class Training:
         return make_example(photo, chances, None, own_size=True, lesions=lesions)
 
     def _example(self, case: Case) -> Example:
-        try:
-            photo, vessels = Photo(case.photo), read_vessel_labels(case.truth)
-            classes = read_classes(case.artery_vein) if case.artery_vein else None
-            if photo.shape != vessels.shape or (classes and classes[0].shape != photo.shape):
-                raise PhotoError("the photo and its masks differ in size")
-            # Without labels for them, the classes would be forgotten. The starting model's own opinion stands in.
-            if not classes and self._start and (guess := analyze(photo, model=self._start).artery_vein) is not None:
-                arteries, veins = to_classes(guess)
-                classes = arteries & vessels, veins & vessels
-            return make_example(photo, vessels, classes, own_size=self._trainer.is_polishing)
-        except PhotoError as error:
-            raise RetivasError(f"{case.photo}: {error}") from error
+        photo, vessels, classes = read_case(case)
+        # Without labels for them, the classes would be forgotten. The starting model's own opinion stands in.
+        if not classes and self._start and (guess := analyze(photo, model=self._start).artery_vein) is not None:
+            arteries, veins = to_classes(guess)
+            classes = arteries & vessels, veins & vessels
+        return make_example(photo, vessels, classes, own_size=self._trainer.is_polishing)
 
     def _fingerprint_of_run(self) -> str:
         digest = hashlib.sha256(self._recipe.changed({"checkpoint_every": 1}).to_toml().encode())
@@ -136,7 +133,10 @@ class Training:
         except Exception as error:
             raise RetivasError(f"{self._checkpoint} is damaged; delete it to start again") from error
         if not is_same_run:
-            raise RetivasError(f"{self._checkpoint} is from other photos or settings; delete it, or choose another -o")
+            raise RetivasError(
+                f"{self._checkpoint} is from other photos or settings. To resume, give the same folders, --steps, --start "
+                "and --recipe as before; to start anew, choose another -o"
+            )
         self._trainer.restore(state)
         self._report(f"Resuming after step {self._trainer.steps_done}")
 

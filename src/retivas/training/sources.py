@@ -4,10 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from retivas.arrays import Mask
 from retivas.errors import PhotoError, RetivasError
 from retivas.evaluation.datasets import Case, find_datasets
+from retivas.evaluation.folders import read_vessel_labels
 from retivas.evaluation.pairing import FIRST_OBSERVER, Named, Partners, list_masks
 from retivas.io.files import walk_files
+from retivas.io.masks import read_classes
+from retivas.io.photos import Photo
 
 MAX_PHOTOS = 500  # each takes 15 MB of memory
 _PHOTO_FOLDERS = ("images", "photos")
@@ -65,7 +69,23 @@ def _own_cases(folder: Path) -> list[Case]:
     cases = [case(photo) for photo in list_masks(photos)]
     if len({each.truth for each in cases}) < len(cases):
         raise RetivasError(f"two photos in {photos} fit the name of one mask")
+    if maps and (unused := maps.by_id.keys() - {photo.photo_id for photo in list_masks(photos)}):
+        raise RetivasError(f"{maps.by_id[min(unused)][0].path} has the name of no photo. {_LAYOUT}")
     return cases
+
+
+def read_case(case: Case) -> tuple[Photo, Mask, tuple[Mask, Mask] | None]:
+    """A photo, its vessels, and its arteries and veins if it has a map of them."""
+    try:
+        photo, vessels = Photo(case.photo), read_vessel_labels(case.truth)
+        classes = read_classes(case.artery_vein) if case.artery_vein else None
+        if photo.shape != vessels.shape or (classes and classes[0].shape != photo.shape):
+            raise PhotoError("the photo and its masks differ in size")
+        if not 0 < vessels.mean() < 0.4:
+            raise PhotoError(f"{case.truth} is {vessels.mean():.0%} white, so it is no vessel mask")
+    except PhotoError as error:
+        raise RetivasError(f"{case.photo}: {error}") from error
+    return photo, vessels, classes
 
 
 def _lesion_photos(folder: Path) -> list[tuple[Path, Path]]:

@@ -50,6 +50,8 @@ class Model:
 def load_model(path: str | os.PathLike[str] | None = None) -> Model:
     """The shipped model, or a user's. It runs on as many threads as OpenCV does."""
     file = Path(path or SHIPPED)
+    if not file.exists():
+        raise RetivasError(f"the model {file} does not exist")
     if not file.is_file() or (status := file.stat()).st_size > _MAX_BYTES:
         raise RetivasError(f"{file} is not a model file")
     return _loaded(file.absolute(), max(1, cv2.getNumThreads()), (status.st_ino, status.st_size, status.st_mtime_ns))
