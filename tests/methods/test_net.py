@@ -88,6 +88,16 @@ def test_a_photo_with_its_red_removed_is_red_free(photo):
     assert retivas.analyze(photo * np.uint8([0, 1, 1])).artery_vein is None
 
 
+@pytest.mark.parametrize("level", [0, 255])
+def test_a_burnt_out_or_black_patch_is_no_vessel(photo, level):
+    patch = drawn.disc(photo.shape[:2], (480, 400), 170)
+    spoilt = photo + (level - photo.astype(float)) * cv2.GaussianBlur(patch * 1.0, (0, 0), 12)[..., None]
+    assert (
+        retivas.segment(spoilt.round().astype(np.uint8)).vessels[drawn.disc(patch.shape, (480, 400), 130)].mean()
+        < 0.005
+    )
+
+
 def test_a_lower_threshold_adds_vessels(photo, analyzed):
     more = retivas.segment(photo, parameters={"threshold": 0.2}).vessels
     assert more.sum() > analyzed.vessels.sum()

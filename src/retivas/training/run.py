@@ -134,8 +134,8 @@ class Training:
             raise RetivasError(f"{self._checkpoint} is damaged; delete it to start again") from error
         if not is_same_run:
             raise RetivasError(
-                f"{self._checkpoint} is from other photos or settings. To resume, give the same folders, --steps, --start "
-                "and --recipe as before; to start anew, choose another -o"
+                f"{self._checkpoint} is from other photos or settings. To resume, give the same folders, --steps, "
+                "--start and --recipe as before; to start anew, choose another -o"
             )
         self._trainer.restore(state)
         self._report(f"Resuming after step {self._trainer.steps_done}")

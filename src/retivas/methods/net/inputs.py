@@ -57,6 +57,12 @@ def mend_blue(planes: Floats) -> None:
         cv2.addWeighted(planes[2], trust, planes[1], 0.7 * (1 - trust), 0, dst=planes[2])
 
 
+def has_detail(planes: Floats) -> Mask:
+    """Where green varies at all. A perfectly even patch looks like the outside, of which the network learnt nothing."""
+    spread = cv2.morphologyEx(planes[1, 2::4, 2::4].copy(), cv2.MORPH_GRADIENT, np.ones((7, 7), np.uint8))
+    return cv2.resize((spread > 0.05).view(np.uint8), None, fx=4, fy=4, interpolation=cv2.INTER_NEAREST) > 0
+
+
 def _wide_blur(coarse: Floats) -> Floats:
     """From a quarter of the working size to an eighth, with a sigma of 24 working pixels."""
     return cv2.GaussianBlur(cv2.resize(coarse, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), (0, 0), 3)
