@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 import retivas
+from retivas.evaluation.artery_vein import evaluate_classes
 from retivas.evaluation.datasets import find_datasets
+from retivas.evaluation.metrics import dice
 from retivas.io.masks import read_mask
 
 
@@ -64,3 +66,19 @@ def test_pcnn_keeps_its_dice(sets, name, floor):
 
 def test_the_printed_network_with_a_short_search(sets):
     assert means(sets["DRIVE"], "pcnn", preset="paper", parameters={"pack": {"wolves": 8, "rounds": 6}})[3] >= 0.775
+
+
+@pytest.mark.parametrize(
+    ("name", "subset", "floor"),
+    [("DRIVE", "test", 0.82), ("STARE", "all", 0.805), ("CHASE_DB1", "11-14", 0.8), ("HRF", "11-15", 0.8)],
+)
+def test_the_shipped_model_keeps_its_dice(sets, name, subset, floor):
+    found = [dice(retivas.segment(case.photo).vessels, read_mask(case.truth)) for case in sets[name].subsets[subset]]
+    assert np.mean(found) >= floor
+
+
+@pytest.mark.parametrize(("name", "floors"), [("DRIVE", [0.755, 0.94]), ("HRF", [0.765, 0.95])])
+def test_the_shipped_model_keeps_its_classes(sets, name, floors):
+    cases = next(iter(sets[name].subsets.values()))
+    scores = [evaluate_classes(retivas.analyze(case.photo).artery_vein, case.artery_vein) for case in cases]
+    assert (np.mean([(each.mean_dice, each.right_class) for each in scores], axis=0) >= floors).all()

@@ -11,7 +11,7 @@ from retivas.imaging.field import Field
 from retivas.imaging.frame import Frame
 from retivas.imaging.morphology import remove_small_blobs
 from retivas.io.photos import Photo
-from retivas.methods.net.inputs import MULTIPLE, has_detail, mend_blue, normalise, working_diameter
+from retivas.methods.net.inputs import MULTIPLE, has_dark_detail, mend_blue, normalise, working_diameter
 from retivas.methods.net.model import Model, load_model
 from retivas.methods.protocol import VesselMap
 from retivas.parameters import Parameters, between
@@ -40,7 +40,7 @@ def run_model(model: Model, photo: Photo, field: Field, parameters: NetParameter
     # The logistic curve, moved so that the threshold falls on one half.
     shift = math.log(parameters.threshold / (1 - parameters.threshold))
     odds_against = cv2.exp((shift - logits).clip(-30, 30))
-    score = (frame.inside & has_detail(planes)) / (1 + odds_against)
+    score = (frame.inside & has_dark_detail(planes, frame.inside)) / (1 + odds_against)
     above = score > 0.5
     score[above & ~remove_small_blobs(above, parameters.min_blob)] = 0.49
     has_classes = pixels.ndim == 3 and model.knows_artery_vein

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from retivas.arrays import Bytes, Floats, Mask
+from retivas.imaging.morphology import bottom_hat, dilate, erode
 
 DIAMETER = 1024  # of the field in working pixels, at least
 STRIDE = 4  # working pixels for each artery/vein output
@@ -57,10 +58,12 @@ def mend_blue(planes: Floats) -> None:
         cv2.addWeighted(planes[2], trust, planes[1], 0.7 * (1 - trust), 0, dst=planes[2])
 
 
-def has_detail(planes: Floats) -> Mask:
-    """Where green varies at all. A perfectly even patch looks like the outside, of which the network learnt nothing."""
-    spread = cv2.morphologyEx(planes[1, 2::4, 2::4].copy(), cv2.MORPH_GRADIENT, np.ones((7, 7), np.uint8))
-    return cv2.resize((spread > 0.05).view(np.uint8), None, fx=4, fy=4, interpolation=cv2.INTER_NEAREST) > 0
+def has_dark_detail(planes: Floats, inside: Mask) -> Mask:
+    """Where green has some dip nearby. An even patch looks like the outside, of which the network learnt nothing."""
+    off_rim = erode(np.pad(inside[2::4, 2::4], 1).view(np.uint8), 3)[1:-1, 1:-1]
+    depth = bottom_hat(planes[1, 2::4, 2::4] * off_rim, 5) * off_rim
+    dips = dilate(depth, 4) > 0.25
+    return cv2.resize(dips.view(np.uint8), None, fx=4, fy=4, interpolation=cv2.INTER_NEAREST) > 0
 
 
 def _wide_blur(coarse: Floats) -> Floats:
