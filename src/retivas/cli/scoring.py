@@ -71,6 +71,7 @@ def benchmark(
     from retivas.batch.workers import map_in_order
     from retivas.evaluation.benchmark import Contest, class_rows, measured_rows, published_rows, reported_cases
     from retivas.evaluation.datasets import find_datasets
+    from retivas.methods.net.model import load_model
 
     report = Report(report_format, output)
     if figures and figures.is_file():
@@ -78,6 +79,7 @@ def benchmark(
     names = methods or [DEFAULT_METHOD]
     tuned = [name for name in names if preset in load_method(name).PRESETS] or names  # the others keep their default
     chosen = {name: choose_parameters(name, *((preset, parameter_file) if name in tuned else ())) for name in names}
+    weights = load_model(model).sha256
     datasets = [dataset for folder in folders for dataset in find_datasets(folder)]
     for dataset in datasets:
         if not dataset.subsets:
@@ -98,7 +100,9 @@ def benchmark(
             rows += part
             text += f"\n{name}\n{format_table([{**row, 'dataset': None} for row in part])}" if part else ""
     settings = {name: parameters.flat() for name, parameters in chosen.items()}
-    report.write(text, rows, {"preset": preset, "seed": seed, "parameters": settings, "rows": rows})
+    report.write(
+        text, rows, {"weights_sha256": weights, "preset": preset, "seed": seed, "parameters": settings, "rows": rows}
+    )
     if figures:
         from retivas.figures.comparison import draw_comparisons
 

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from retivas.errors import PhotoError, RetivasError
 from retivas.io.files import walk_files
-from retivas.io.output import is_output_folder, read_results
+from retivas.io.output import is_output_folder, layer_folder
 from retivas.io.pictures import is_picture_name, picture_stem
 
 FIRST_OBSERVER = "manual1|1stho|ah"
@@ -65,17 +65,12 @@ def list_masks(source: Path, layer: str = "vessels") -> list[Named]:
         return [Named(source, source.name)]
     if not source.is_dir():
         raise RetivasError(f"{source} does not exist")
-    if is_output_folder(source):
-        found = [
-            Named(source / row[layer], picture_stem(row[layer].removeprefix(f"{layer}/")))
-            for row in read_results(source)
-            if row.get(layer)
-        ]
-    else:
-        paths = (path for path in walk_files(source) if is_picture_name(path.name) or path.suffix.lower() == ".npy")
-        found = [Named(path, path.relative_to(source).as_posix()) for path in paths]
+    folder = layer_folder(source, layer) if is_output_folder(source) else source
+    files = walk_files(folder) if folder.is_dir() else ()
+    paths = (path for path in files if is_picture_name(path.name) or path.suffix.lower() == ".npy")
+    found = [Named(path, path.relative_to(folder).as_posix()) for path in paths]
     if not found:
-        raise RetivasError(f"no masks in {source}")
+        raise RetivasError(f"no pictures in {source}")
     return found
 
 
@@ -96,7 +91,7 @@ class Partners:
             lambda file: file.folder == mask.folder,
             lambda file: self._preferred.search(file.stem),
             lambda file: file.stem == mask.stem,
-            lambda file: file.name == mask.name,
+            lambda file: file.name in (mask.name, picture_stem(mask.name)),
         ):
             candidates = [file for file in candidates if is_better(file)] or candidates
         if not candidates:

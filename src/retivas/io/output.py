@@ -1,6 +1,5 @@
 """The layout of an output folder. docs/output.md describes it."""
 
-import csv
 import io
 import json
 from collections.abc import Iterable, Mapping, Sequence
@@ -51,12 +50,10 @@ def write_results(folder: Path, columns: Sequence[str], rows: Iterable[Row]) -> 
     write_atomically(folder / TABLE, text.getvalue().encode(errors="backslashreplace"))
 
 
-def read_results(folder: Path) -> list[dict[str, str]]:
+def layer_folder(folder: Path, layer: str) -> Path:
+    """Where an output folder keeps one kind of mask."""
     _read_record(folder)
-    if not (folder / TABLE).is_file():
-        raise RetivasError(f"{folder} has no {TABLE}: the run that wrote it did not finish")
-    with (folder / TABLE).open(encoding="utf-8-sig", newline="") as stream:
-        return list(csv.DictReader(stream))
+    return folder / layer
 
 
 def _check_rerun(folder: Path, settings: Mapping[str, Any], images: Iterable[str]) -> None:
