@@ -48,7 +48,7 @@ def seconds(work, items):
 def measure(method, drive, hrf, out, yardstick):
     job = Job(out / "warm", method, choose_parameters(method))
     warm = [seconds(job, find_inputs(photos)) / yardstick for photos in (drive, hrf)]
-    command = [sys.executable, "-m", "retivas", "segment", "--method", method, "-o", out / "process"]
+    command = [sys.executable, "-m", "retivas", "segment", "--method", method, "-o", out / method]
     process = seconds(lambda photo: subprocess.run([*command, photo], check=True, capture_output=True), drive[:5])
     memory = float(subprocess.check_output([sys.executable, "-c", PEAK_MEMORY, *command, hrf[0]]))
     print(f"| `{method}` | {warm[0]:.2f} F | {warm[1]:.2f} F | {process / yardstick:.1f} F | {memory:.0f} MB |")

@@ -70,14 +70,14 @@ def test_the_printed_network_with_a_short_search(sets):
 
 @pytest.mark.parametrize(
     ("name", "subset", "floor"),
-    [("DRIVE", "test", 0.82), ("STARE", "all", 0.805), ("CHASE_DB1", "11-14", 0.8), ("HRF", "11-15", 0.8)],
+    [("DRIVE", "test", 0.82), ("STARE", "all", 0.805), ("CHASE_DB1", "11-14", 0.805), ("HRF", "11-15", 0.805)],
 )
 def test_the_shipped_model_keeps_its_dice(sets, name, subset, floor):
     found = [dice(retivas.segment(case.photo).vessels, read_mask(case.truth)) for case in sets[name].subsets[subset]]
     assert np.mean(found) >= floor
 
 
-@pytest.mark.parametrize(("name", "floors"), [("DRIVE", [0.755, 0.94]), ("HRF", [0.765, 0.95])])
+@pytest.mark.parametrize(("name", "floors"), [("DRIVE", [0.755, 0.94]), ("HRF", [0.77, 0.95])])
 def test_the_shipped_model_keeps_its_classes(sets, name, floors):
     cases = next(iter(sets[name].subsets.values()))
     scores = [evaluate_classes(retivas.analyze(case.photo).artery_vein, case.artery_vein) for case in cases]

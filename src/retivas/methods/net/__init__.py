@@ -11,15 +11,17 @@ from retivas.imaging.field import Field
 from retivas.imaging.frame import Frame
 from retivas.imaging.morphology import remove_small_blobs
 from retivas.io.photos import Photo
-from retivas.methods.net.inputs import MULTIPLE, has_dark_detail, mend_blue, normalise, working_diameter
+from retivas.methods.net.inputs import DIAMETER, MULTIPLE, has_dark_detail, mend_blue, normalise, working_diameter
 from retivas.methods.net.model import Model, load_model
 from retivas.methods.protocol import VesselMap
 from retivas.parameters import Parameters, between
 
+_EXTRA_DETAIL = 1.27  # large photos score higher on a slightly finer frame than they were trained on
+
 
 @dataclass(frozen=True)
 class NetParameters(Parameters):
-    diameter: int = between(0, 0, 4000)  # of the field in working pixels; 0 for the size that training used
+    diameter: int = between(0, 0, 4000)  # of the field in working pixels; 0 chooses by the photo
     threshold: float = between(0.45, 0.001, 0.999)  # the network's probability above which a pixel is vessel
     min_blob: int = between(30, 0, 100_000)  # working pixels
 
@@ -32,7 +34,8 @@ def find_vessels(photo: Photo, field: Field, parameters: NetParameters, rng: np.
 
 
 def run_model(model: Model, photo: Photo, field: Field, parameters: NetParameters = NetParameters()) -> VesselMap:
-    frame = Frame(field, photo.shape, parameters.diameter or working_diameter(field.diameter), multiple=MULTIPLE)
+    diameter = parameters.diameter or DIAMETER + _EXTRA_DETAIL * (working_diameter(field.diameter) - DIAMETER)
+    frame = Frame(field, photo.shape, diameter, multiple=MULTIPLE)
     pixels = without_tint(frame.to_working(photo.pixels), frame.inside)
     planes = normalise(pixels, frame.inside)
     mend_blue(planes)
