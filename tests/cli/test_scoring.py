@@ -86,3 +86,14 @@ def test_benchmark_names_the_sets_that_it_knows(retivas_command, tmp_path):
     run = retivas_command("benchmark", tmp_path)
     assert run.status == 2
     assert "CHASE_DB1" in run.err
+
+
+@pytest.mark.parametrize(("version", "status"), [(1, 0), (99, 2)])
+def test_format_1_opens_and_a_newer_one_is_refused(retivas_command, folders, eye, tmp_path, version, status):
+    out = tmp_path / "stored"
+    save(out / "vessels" / "01_test.tif.png", eye.vessels * np.uint8(255))
+    record = {"format_version": version, "retivas_version": "0.1.0", "command": "segment", "method": "net", "seed": 0}
+    (out / "retivas.json").write_text(json.dumps(record))
+    run = retivas_command("evaluate", out, folders[1])
+    assert run.status == status
+    assert "Scored 1 of 1" in run.out or "newer retivas" in run.err
