@@ -79,7 +79,7 @@ def segment(
         raise RetivasError(f"the method {method} uses no model")
     photo = Photo(photo)
     field = find_field(photo.pixels)
-    if isinstance(chosen, net.NetParameters):
+    if model and isinstance(chosen, net.NetParameters):
         found = net.run_model(net.load_model(model), photo, field, chosen)
     else:
         found = load_method(method).find_vessels(photo, field, chosen, np.random.default_rng(seed))

@@ -13,7 +13,7 @@ from retivas.io.files import walk_files
 from retivas.io.masks import read_classes
 from retivas.io.photos import Photo
 
-MAX_PHOTOS = 500  # each takes 15 MB of memory
+MAX_PHOTOS = 500  # each takes 15 to 25 MB of memory
 _PHOTO_FOLDERS = ("images", "photos")
 _VESSEL_FOLDERS = ("vessels", "masks", "labels")
 _CLASS_FOLDERS = ("artery_vein", "av")
