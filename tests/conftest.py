@@ -2,9 +2,12 @@ import sys
 from pathlib import Path
 from types import SimpleNamespace
 
+import cv2
 import drawn
 import pytest
+from skimage.data import retina
 
+import retivas
 from retivas.cli import main
 
 
@@ -21,6 +24,19 @@ def eye():
     pixels, vessels, field = drawn.eye()
     pixels.flags.writeable = False
     return SimpleNamespace(pixels=pixels, vessels=vessels, field=field)
+
+
+@pytest.fixture(scope="session")
+def photo():
+    """The example photo, a left eye, at 800 pixels."""
+    pixels = cv2.resize(retina(), (800, 800), interpolation=cv2.INTER_AREA)
+    pixels.flags.writeable = False
+    return pixels
+
+
+@pytest.fixture(scope="session")
+def analyzed(photo):
+    return retivas.analyze(photo)
 
 
 @pytest.fixture

@@ -1,23 +1,26 @@
 """From a photo to its results, stage by stage."""
 
+import dataclasses
 import numbers
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from os import PathLike
-from typing import TypeAlias
 
 import numpy as np
 
 from retivas.anatomy.artery_vein import Classes, classify
+from retivas.anatomy.landmarks import find_landmarks
+from retivas.anatomy.landmarks.layout import Layout
+from retivas.anatomy.landmarks.views import Scene
+from retivas.anatomy.quality import rate_quality
 from retivas.arrays import Bytes, Floats, Mask
-from retivas.errors import RetivasError
+from retivas.errors import PhotoError, RetivasError
 from retivas.imaging.field import find_field
+from retivas.io.models import LANDMARKS, ModelPath, load_model
 from retivas.io.photos import Photo, PhotoSource
 from retivas.methods import DEFAULT_METHOD, ParameterSource, choose_parameters, load_method, net
 from retivas.methods.protocol import VesselMap
 from retivas.parameters import Parameters
-
-ModelPath: TypeAlias = str | PathLike[str] | None
 
 # Freeing one large block teaches glibc's allocator to reuse blocks up to that size. Otherwise each temporary array is
 # mapped and faulted in anew, which doubles the time of a photo. The block is never touched, so it costs nothing.
@@ -51,6 +54,16 @@ class Eye(Segmentation):
     artery_vein: Bytes | None = None  # RGB: red artery, blue vein, green crossing
     notes: tuple[str, ...] = ()
     classes: Classes | None = None
+    layout: Layout = Layout()
+    measurements: Mapping[str, float | str | None] = dataclasses.field(default_factory=dict)
+
+    @cached_property
+    def disc(self) -> Mask | None:
+        return self.layout.disc and self.layout.disc.mask(self.field.shape) & self.field
+
+    @cached_property
+    def cup(self) -> Mask | None:
+        return self.layout.cup and self.layout.cup.mask(self.field.shape) & self.field
 
     @cached_property
     def artery_score(self) -> Floats | None:
@@ -88,6 +101,20 @@ def segment(
     return Segmentation(vessels, inside, method, chosen, found)
 
 
+def classify_vessels(found: Segmentation) -> Bytes | None:
+    """The artery/vein map of a result of the method ``net``, if its model and the photo's colour allow one."""
+    logits = found.working.class_logits
+    return None if logits is None else classify(found.vessels, found.working.frame, logits).picture(found.vessels)
+
+
+def locate(opinion: VesselMap, landmark_model: ModelPath = None) -> tuple[Layout, bool]:
+    """The landmarks, given the vessel network's work; and whether the picture is a fundus at all."""
+    assert opinion.pixels is not None
+    scene = Scene.of(opinion.pixels, opinion.frame.inside, opinion.score, opinion.frame.diameter)
+    found = find_landmarks(load_model(landmark_model, LANDMARKS), scene)
+    return Layout.of(found, opinion.frame), found.fundus_chance > 0.5
+
+
 def analyze(
     photo: PhotoSource,
     method: str = DEFAULT_METHOD,
@@ -96,13 +123,40 @@ def analyze(
     parameters: ParameterSource = None,
     seed: int = 0,
     model: ModelPath = None,
+    landmark_model: ModelPath = None,
 ) -> Eye:
     """Find the vessels as `segment` does, and tell arteries from veins. The classes always come from the model."""
     photo, network, is_net = Photo(photo), net.load_model(model), method == "net"
     result = segment(photo, method, preset=preset, parameters=parameters, seed=seed, model=model if is_net else None)
     opinion = result.working if is_net else net.run_model(network, photo, result.working.frame.field)
+    layout, is_fundus = locate(opinion, landmark_model)
+    if not is_fundus:
+        raise PhotoError("not a fundus photo")
+    assert opinion.pixels is not None
+    disc, fovea = layout.disc, layout.fovea
+    measurements = {
+        "eye": layout.side,
+        "quality": rate_quality(opinion.frame, opinion.pixels, opinion.score),
+        "disc_x_px": disc and disc.centre[0],
+        "disc_y_px": disc and disc.centre[1],
+        "disc_diameter_px": disc and disc.diameter,
+        "fovea_x_px": None if fovea is None else fovea[0],
+        "fovea_y_px": None if fovea is None else fovea[1],
+    }
+    lacking = {"disc": disc, "cup": layout.cup, "fovea": fovea, "eye side": layout.side}
+    notes = [f"no {name}: not seen in the picture" for name, value in lacking.items() if value is None]
+    classes = None
     if opinion.class_logits is None:
         cause = "the photo is grey or red-free" if network.knows_artery_vein else "the model was not trained for one"
-        return Eye(**vars(result), notes=(f"no artery/vein map: {cause}",))
-    classes = classify(result.vessels, opinion.frame, opinion.class_logits)
-    return Eye(**vars(result), artery_vein=classes.picture(result.vessels), classes=classes)
+        notes.append(f"no artery/vein map: {cause}")
+    else:
+        classes = classify(result.vessels, opinion.frame, opinion.class_logits)
+    picture = classes and classes.picture(result.vessels)
+    return Eye(
+        **vars(result),
+        artery_vein=picture,
+        notes=tuple(notes),
+        classes=classes,
+        layout=layout,
+        measurements=measurements,
+    )

@@ -10,11 +10,11 @@ import retivas
 
 
 @pytest.fixture
-def photos(tmp_path, eye):
+def photos(tmp_path, photo):
     folder = tmp_path / "my photos"
     (folder / "x").mkdir(parents=True)
     for name in ("a.png", "a.jpg", "x/a.png", "=1+1.png"):
-        Image.fromarray(eye.pixels).save(folder / name)
+        Image.fromarray(photo).save(folder / name, compress_level=1)
     return folder
 
 
@@ -23,7 +23,7 @@ def rows_of(folder):
         return {row["image"]: row for row in csv.DictReader(stream)}
 
 
-def test_every_photo_gets_a_row_and_a_broken_one_stops_nothing(retivas_command, photos, eye):
+def test_every_photo_gets_a_row_and_a_broken_one_stops_nothing(retivas_command, photos, photo):
     (photos / "broken.jpg").write_bytes((photos / "a.jpg").read_bytes()[:5000])
     out = photos / "out"
     for _ in range(2):  # the second run must not take the first one's masks for photos
@@ -36,7 +36,7 @@ def test_every_photo_gets_a_row_and_a_broken_one_stops_nothing(retivas_command, 
     assert "broken.jpg" in run.err
     assert len({row["vessels"] for row in rows.values()}) == 5
 
-    expected = retivas.segment(eye.pixels)
+    expected = retivas.segment(photo)
     vessels, field, score = (
         np.array(Image.open(out / rows["x/a.png"][name])) for name in ("vessels", "field", "score")
     )
@@ -103,9 +103,9 @@ def test_the_example(retivas_command, tmp_path, monkeypatch):
     assert retivas_command("example", "out/results.csv").status == 2
 
 
-def test_analyze_adds_the_classes_or_says_why_not(retivas_command, tmp_path, eye):
+def test_analyze_adds_the_classes_or_says_why_not(retivas_command, tmp_path, photo):
     Image.fromarray(retina()).save(tmp_path / "colour.png", compress_level=1)
-    Image.fromarray(eye.pixels[..., 1]).save(tmp_path / "grey.png")
+    Image.fromarray(photo[..., 1]).save(tmp_path / "grey.png")
     assert retivas_command("analyze", tmp_path, "-o", tmp_path / "out", "--save-score").status == 0
     colour, grey = rows_of(tmp_path / "out").values()
     assert np.array_equal(Image.open(tmp_path / "out" / colour["artery_vein"]), retivas.analyze(retina()).artery_vein)

@@ -6,23 +6,14 @@ import cv2
 import drawn
 import numpy as np
 import pytest
-from skimage.data import retina
 
 import retivas
 from retivas.imaging.colour import without_tint
 from retivas.imaging.field import find_field
+from retivas.io.models import shipped
 from retivas.methods.net.inputs import normalise
-from retivas.methods.net.model import SHIPPED
 
-
-@pytest.fixture(scope="module")
-def photo():
-    return cv2.resize(retina(), (800, 800), interpolation=cv2.INTER_AREA)
-
-
-@pytest.fixture(scope="module")
-def analyzed(photo):
-    return retivas.analyze(photo)
+SHIPPED = shipped("vessels")
 
 
 def test_the_input_ignores_exposure(eye):
@@ -62,7 +53,7 @@ def test_red_free_photos_give_vessels_and_no_classes(photo, analyzed, tint):
     result = retivas.analyze(green)
     assert drawn.dice(result.vessels, analyzed.vessels) > 0.85
     assert result.artery_vein is None and result.artery_score is None
-    assert "red-free" in result.notes[0]
+    assert "red-free" in " ".join(result.notes)
 
 
 @pytest.mark.parametrize("blue", [lambda green: 0 * green, lambda green: (100 - green).clip(0)])
@@ -108,6 +99,7 @@ def test_wrong_models_are_refused(tmp_path, photo):
     (tmp_path / "cut.onnx").write_bytes(SHIPPED.read_bytes()[:5000])
     for options, cause in (
         ({"model": tmp_path / "cut.onnx"}, "damaged"),
+        ({"model": shipped("landmarks")}, "for landmarks"),
         ({"model": tmp_path}, "not a model file"),
         ({"model": SHIPPED, "method": "fcm"}, "uses no model"),
     ):
@@ -133,4 +125,4 @@ print(seen[0], {"torch", "numba", "skimage"} & set(sys.modules))
 
 
 def test_the_weights_stay_small():
-    assert sum(path.stat().st_size for path in SHIPPED.parents[2].rglob("*.onnx")) <= 10_000_000
+    assert sum(path.stat().st_size for path in SHIPPED.parent.iterdir()) <= 10_000_000

@@ -6,20 +6,21 @@ import pytest
 from PIL import Image
 
 import retivas
-from retivas.methods.net.model import SHIPPED, load_model
+from retivas.io.models import load_model, shipped
 
 torch = pytest.importorskip("torch")
 
-from retivas.training.augment import GENTLE, HARSH, ORDINARY, draw_patch  # noqa: E402
-from retivas.training.examples import make_example  # noqa: E402
-from retivas.training.model_file import from_model, to_model_file  # noqa: E402
-from retivas.training.muon import orthogonalise  # noqa: E402
-from retivas.training.network import VesselNet  # noqa: E402
-from retivas.training.recipe import Recipe  # noqa: E402
-from retivas.training.run import Training  # noqa: E402
-from retivas.training.sources import find_sources  # noqa: E402
+from retivas.training.model_file import from_model, to_model_file
+from retivas.training.muon import orthogonalise
+from retivas.training.network import VesselNet
+from retivas.training.recipe import LandmarkRecipe, VesselRecipe
+from retivas.training.run import Training
+from retivas.training.vessels.course import VesselCourse
+from retivas.training.vessels.examples import make_example
+from retivas.training.vessels.patches import GENTLE, HARSH, ORDINARY, draw_patch
+from retivas.training.vessels.sources import find_sources
 
-QUICK = Recipe(steps=6, patch=96, batch=2, warm_up=1, checkpoint_every=2, validation_share=0)
+QUICK = VesselRecipe(steps=6, patch=96, batch=2, warm_up=1, checkpoint_every=2, validation_share=0)
 
 
 @pytest.fixture(scope="module")
@@ -62,32 +63,37 @@ def test_a_model_file_computes_what_the_network_did_and_loads_back(tmp_path):
     torch.manual_seed(0)
     network, planes = VesselNet(), torch.randn(1, 3, 64, 96)
     network(torch.randn(2, 3, 64, 64))  # moves the batch norms' statistics
-    (tmp_path / "a.onnx").write_bytes(to_model_file(network, True, {}))
+    (tmp_path / "a.onnx").write_bytes(to_model_file(network, {}))
     model = load_model(tmp_path / "a.onnx")
     with torch.no_grad():
         expected = network.eval()(planes)[0][0, 0].numpy()
-        assert model(planes[0].numpy())[0] == pytest.approx(expected, abs=1e-3)
-        assert from_model(model)(planes)[0][0, 0].numpy() == pytest.approx(expected, abs=1e-3)
+        assert model(planes[0].numpy())[0][0] == pytest.approx(expected, abs=1e-3)
+        assert from_model(model, VesselNet())(planes)[0][0, 0].numpy() == pytest.approx(expected, abs=1e-3)
 
 
-def test_the_shipped_model_records_the_committed_recipe():
+@pytest.mark.parametrize(("task", "recipe"), [("vessels", VesselRecipe()), ("landmarks", LandmarkRecipe())])
+def test_the_shipped_models_record_the_committed_recipes(task, recipe):
     onnx = pytest.importorskip("onnx")
-    notes = {note.key: note.value for note in onnx.load(SHIPPED).metadata_props}
-    assert json.loads(notes["recipe"]) == Recipe().flat()
+    notes = {note.key: note.value for note in onnx.load(shipped(task)).metadata_props}
+    assert json.loads(notes["recipe"]) == recipe.flat()
 
 
 def test_a_resumed_run_equals_an_unbroken_one(tmp_path, folder, lesions):
     sources = find_sources([folder, lesions])
-    list(Training(sources, tmp_path / "whole.onnx", QUICK, None, print).steps())
-    for _ in zip(range(5), Training(sources, tmp_path / "broken.onnx", QUICK, None, print).steps(), strict=False):
+
+    def training(name, recipe=QUICK):
+        return Training(VesselCourse(sources, recipe, None, print), tmp_path / name, print)
+
+    list(training("whole.onnx").steps())
+    for _ in zip(range(5), training("broken.onnx").steps(), strict=False):
         pass
     with pytest.raises(retivas.RetivasError, match="other photos or settings"):
-        Training(sources, tmp_path / "broken.onnx", QUICK.changed({"seed": 1}), None, print)
-    resumed = Training(sources, tmp_path / "broken.onnx", QUICK, None, print)
+        training("broken.onnx", QUICK.changed({"seed": 1}))
+    resumed = training("broken.onnx")
     assert len(list(resumed.steps())) == 2
     assert (tmp_path / "broken.onnx").read_bytes() == (tmp_path / "whole.onnx").read_bytes()
     assert sorted(path.name for path in tmp_path.iterdir()) == ["broken.onnx", "whole.onnx"]
-    assert "not trained" in retivas.analyze(drawn.eye()[0], model=tmp_path / "whole.onnx").notes[0]
+    assert not load_model(tmp_path / "whole.onnx").knows_artery_vein
 
 
 def test_fine_tuning_learns_the_users_labels_and_the_model_is_used(retivas_command, tmp_path, folder):
@@ -100,7 +106,7 @@ def test_fine_tuning_learns_the_users_labels_and_the_model_is_used(retivas_comma
     before, after = (drawn.dice(retivas.segment(pixels, model=each).vessels, vessels) for each in (None, model))
     assert after > before + 0.02
 
-    assert retivas_command("analyze", folder / "images", "-o", tmp_path / "out", "--model", model).status == 0
+    assert retivas_command("segment", folder / "images", "-o", tmp_path / "out", "--model", model).status == 0
     assert json.loads((tmp_path / "out" / "retivas.json").read_text())["weights_sha256"] == load_model(model).sha256
     assert "already exists" in retivas_command("train", folder, "-o", model).err
 

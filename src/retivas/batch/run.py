@@ -3,6 +3,7 @@
 import errno
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +11,9 @@ from retivas.batch.inputs import Input
 from retivas.batch.workers import map_in_order
 from retivas.errors import PhotoError, RetivasError
 from retivas.io.masks import write_picture
+from retivas.io.models import LANDMARKS, load_model
 from retivas.io.output import LAYERS, layer_path, start_output, write_results
 from retivas.io.tables import Row, columns_of
-from retivas.methods.net.model import load_model
 from retivas.parameters import Parameters
 from retivas.pipeline import Eye, analyze, segment
 
@@ -28,11 +29,12 @@ class Job:
     save_score: bool = False
     model: Path | None = None
     analyzes: bool = False
+    landmark_model: Path | None = None
 
     @property
     def layers(self) -> list[str]:
         scores = ["score", "artery_score"] if self.analyzes else ["score"]
-        return ["vessels", "field", *["artery_vein"] * self.analyzes, *scores * self.save_score]
+        return ["vessels", "field", *["artery_vein", "disc", "cup"] * self.analyzes, *scores * self.save_score]
 
     def record(self) -> dict[str, Any]:
         """What decides the results. A model that cannot be used is refused here, before any photo."""
@@ -40,6 +42,8 @@ class Job:
         if self.model and not uses_model:
             raise RetivasError(f"the method {self.method} uses no model")
         weights = {"weights_sha256": load_model(self.model).sha256} if uses_model else {}
+        if self.analyzes:
+            weights["landmarks_sha256"] = load_model(self.landmark_model, LANDMARKS).sha256
         return {
             "command": "analyze" if self.analyzes else "segment",
             "method": self.method,
@@ -61,13 +65,14 @@ class Job:
     def _process(self, photo: Input) -> Row:
         for layer in LAYERS:  # an earlier run's masks must not pass for this run's
             (self.folder / layer_path(layer, photo.stored_as)).unlink(missing_ok=True)
-        process = analyze if self.analyzes else segment
+        process = partial(analyze, landmark_model=self.landmark_model) if self.analyzes else segment
         result = process(photo.path, self.method, parameters=self.parameters, seed=self.seed, model=self.model)
         row: dict[str, Any] = {"message": "; ".join(result.notes) if isinstance(result, Eye) else ""}
         for layer in self.layers:
             if (picture := getattr(result, layer)) is not None:
                 row[layer] = layer_path(layer, photo.stored_as)
                 write_picture(self.folder / row[layer], picture)
+        row |= result.measurements if isinstance(result, Eye) else {}
         return row | {f"{self.method}_{name}": value for name, value in result.working.chosen.items()}
 
 

@@ -22,6 +22,9 @@ ParameterFile = Annotated[
     Path | None, typer.Option("--parameters", metavar="FILE", help="A TOML file of values that change the preset.")
 ]
 Model = Annotated[Path | None, typer.Option(metavar="FILE", help="A model from 'retivas train'. Default: ours.")]
+LandmarkModel = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A model from 'retivas train --task landmarks'. Default: ours.")
+]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same masks.")]
 Jobs = Annotated[int | None, typer.Option("--jobs", "-j", min=1, help="Cores to use. Default: all that help.")]
 ReportFormat = Annotated[Format | None, typer.Option("--format", help="Default: the output's extension, or table.")]

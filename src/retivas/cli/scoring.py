@@ -50,7 +50,7 @@ def evaluate(
 
 
 def benchmark(
-    folders: Annotated[list[Path], typer.Argument(metavar="DATASET...", help="DRIVE, STARE, CHASE_DB1 or HRF.")],
+    folders: Annotated[list[Path], typer.Argument(metavar="DATASET...", help="Folders that hold public sets.")],
     methods: Annotated[
         list[str] | None,
         typer.Option("--method", metavar="NAME", help=f"Any of {options.METHOD_CHOICES}; may be repeated."),
@@ -58,6 +58,7 @@ def benchmark(
     preset: options.Preset = "default",
     parameter_file: options.ParameterFile = None,
     model: options.Model = None,
+    landmark_model: options.LandmarkModel = None,
     published: Annotated[bool, typer.Option(help="Show the papers' tables too.")] = True,
     figures: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Also draw per-photo scores, ROC curves and a zoomed region.")
@@ -71,7 +72,9 @@ def benchmark(
     from retivas.batch.workers import map_in_order
     from retivas.evaluation.benchmark import Contest, class_rows, measured_rows, published_rows, reported_cases
     from retivas.evaluation.datasets import find_datasets
-    from retivas.methods.net.model import load_model
+    from retivas.evaluation.landmark_sets import find_landmark_sets
+    from retivas.evaluation.landmarks import LandmarkContest, landmark_rows, reported
+    from retivas.io.models import load_model
 
     report = Report(report_format, output)
     if figures and figures.is_file():
@@ -80,7 +83,11 @@ def benchmark(
     tuned = [name for name in names if preset in load_method(name).PRESETS] or names  # the others keep their default
     chosen = {name: choose_parameters(name, *((preset, parameter_file) if name in tuned else ())) for name in names}
     weights = load_model(model).sha256
-    datasets = [dataset for folder in folders for dataset in find_datasets(folder)]
+    datasets, landmark_sets = [], {}
+    for folder in folders:
+        labelled = find_landmark_sets(folder) if folder.is_dir() else {}
+        datasets += find_datasets(folder, required=not labelled)
+        landmark_sets |= labelled
     for dataset in datasets:
         if not dataset.subsets:
             raise RetivasError(f"these {dataset.layout.name} photos are all for fitting; give the whole set's folder")
@@ -99,6 +106,12 @@ def benchmark(
         for part in (*measured, published_rows(name) if published else []):
             rows += part
             text += f"\n{name}\n{format_table([{**row, 'dataset': None} for row in part])}" if part else ""
+    if landmark_sets:
+        marked = [case for cases in landmark_sets.values() for case in reported(cases)]
+        scores = progress(map_in_order(LandmarkContest(model, landmark_model), marked, jobs), len(marked), "Landmarks")
+        part = list(landmark_rows(landmark_sets, dict(zip(marked, scores, strict=True))))
+        rows += part
+        text += f"\nLandmarks\n{format_table(part)}"
     settings = {name: parameters.flat() for name, parameters in chosen.items()}
     report.write(
         text, rows, {"weights_sha256": weights, "preset": preset, "seed": seed, "parameters": settings, "rows": rows}

@@ -27,6 +27,7 @@ def _batch_command(name: str, summary: str) -> Callable[..., None]:
         preset: options.Preset = "default",
         parameter_file: options.ParameterFile = None,
         model: options.Model = None,
+        landmark_model: options.LandmarkModel = None,
         save_score: Annotated[bool, typer.Option("--save-score", help="Also write the probability maps.")] = False,
         seed: options.Seed = 0,
         jobs: options.Jobs = None,
@@ -36,7 +37,7 @@ def _batch_command(name: str, summary: str) -> Callable[..., None]:
 
         started = time.monotonic()
         inputs, chosen = find_inputs(photos), choose_parameters(method, preset, parameter_file)
-        job = Job(output, method, chosen, seed, save_score, model, analyzes=name == "analyze")
+        job = Job(output, method, chosen, seed, save_score, model, name == "analyze", landmark_model)
         with closing(run(job, inputs, jobs)) as rows:
             failed = [row for row in progress(rows, len(inputs), "Photos") if row["status"] != "ok"]
         for row in failed[:_FAILURES_SHOWN]:

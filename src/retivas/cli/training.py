@@ -2,7 +2,7 @@
 
 import importlib.util
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -16,6 +16,9 @@ def train(
         list[Path], typer.Argument(metavar="DATASET...", help="Public sets, or folders with images/ and vessels/.")
     ],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The ONNX file to write.")],
+    task: Annotated[
+        Literal["vessels", "landmarks"], typer.Option(help="landmarks: disc, cup, fovea and the eye's side.")
+    ] = "vessels",
     start: Annotated[
         str | None,
         typer.Option(metavar="scratch|shipped|MODEL", help="Default: shipped for your own photos, else scratch."),
@@ -25,21 +28,30 @@ def train(
         Path | None, typer.Option("--recipe", metavar="FILE", help="A TOML file of values that change the recipe.")
     ] = None,
 ) -> None:
-    """Fine-tune the vessel model on your photos, or train it anew. The same command resumes a stopped run."""
+    """Fine-tune a model on your photos, or train it anew. The same command resumes a stopped run."""
     if not all(map(importlib.util.find_spec, ("torch", "onnx"))):
         raise RetivasError('training needs the extra "train": in a clone of retivas, run pip install ".[train]"')
-    from retivas.methods.net.model import SHIPPED
-    from retivas.training.recipe import FINE_TUNE, FROM_SCRATCH
+    from retivas.io.models import VESSELS, shipped
+    from retivas.training.course import Course
+    from retivas.training.landmarks.course import LandmarkCourse
+    from retivas.training.landmarks.sources import find_landmark_sources
+    from retivas.training.recipe import FINE_TUNE, LandmarkRecipe, VesselRecipe
     from retivas.training.run import Training
-    from retivas.training.sources import find_sources
+    from retivas.training.vessels.course import VesselCourse
+    from retivas.training.vessels.sources import Sources, find_sources
 
-    sources = find_sources(folders)
+    sources = find_sources(folders) if task == VESSELS else find_landmark_sources(folders)
     start = start or ("shipped" if sources.has_own else "scratch")
-    model = {"scratch": None, "shipped": SHIPPED}.get(start, Path(start))
-    changes = read_parameter_file(recipe_file) if recipe_file else {}
-    recipe = (FINE_TUNE if model else FROM_SCRATCH).changed(changes | ({"steps": steps} if steps else {}))
-    say(f"Starting from: {start}. Steps: {recipe.steps}")
-    training = Training(sources, output, recipe, model, report=say)
+    model = {"scratch": None, "shipped": shipped(task)}.get(start, Path(start))
+    changes = (FINE_TUNE if model else {}) | (read_parameter_file(recipe_file) if recipe_file else {})
+    changes |= {"steps": steps} if steps else {}
+    course: Course
+    if isinstance(sources, Sources):
+        course = VesselCourse(sources, VesselRecipe().changed(changes), model, say)
+    else:
+        course = LandmarkCourse(sources, LandmarkRecipe().changed(changes), model, say)
+    say(f"Starting from: {start}. Steps: {course.recipe.steps}")
+    training = Training(course, output, report=say)
     for _ in progress(training.steps(), len(training), "Training"):
         pass
-    say(f"Wrote {output}; use it with --model")
+    say(f"Wrote {output}; use it with {'--model' if task == VESSELS else '--landmark-model'}")

@@ -109,7 +109,8 @@ def find_datasets(folder: Path, required: bool = True) -> list[Dataset]:
     if required and not datasets:
         names = ", ".join(layout.name for layout in LAYOUTS)
         raise RetivasError(
-            f"{folder} holds no photos with labels under the original file names of {names}. "
+            f"{folder} holds no photos with labels under the original file names of {names}, "
+            "IDRiD or Drishti-GS. "
             "For other photos, run 'retivas segment' and then 'retivas evaluate'."
         )
     return datasets

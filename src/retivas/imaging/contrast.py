@@ -54,4 +54,4 @@ def _quarter(image: NDArray) -> NDArray:
 
 
 def _restore(small: NDArray, like: NDArray) -> NDArray:
-    return cv2.resize(small, like.shape[::-1], interpolation=cv2.INTER_LINEAR)
+    return cv2.resize(small, like.shape[1::-1], interpolation=cv2.INTER_LINEAR)

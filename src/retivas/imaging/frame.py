@@ -4,9 +4,9 @@ import math
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from retivas.arrays import Mask
+from retivas.arrays import Floats, Mask
 from retivas.imaging.field import Field
 
 
@@ -39,8 +39,16 @@ class Frame:
         self._crop = np.s_[start[1] : start[1] + extent[1], start[0] : start[0] + extent[0]]
         self._window = np.s_[offset[1] : offset[1] + size[1], offset[0] : offset[0] + size[0]]
         self._size, self._extent = tuple(size.tolist()), tuple(extent.tolist())
-        outline = (field.outline - start + 0.5) * size / extent - 0.5 + offset
-        self.inside: Mask = Field(outline, field.diameter * scale).mask(self.shape)
+        self._zoom = size / extent
+        self._shift = (0.5 - start) * self._zoom - 0.5 + offset
+        self.diameter = field.diameter * scale
+        self.inside: Mask = Field(self.points_to_working(field.outline), self.diameter).mask(self.shape)
+
+    def points_to_working(self, points: ArrayLike) -> Floats:
+        return np.asarray(points) * self._zoom + self._shift
+
+    def points_to_photo(self, points: ArrayLike) -> Floats:
+        return (np.asarray(points) - self._shift) / self._zoom
 
     def to_working(self, picture: NDArray) -> NDArray:
         """Crop and scale a picture of the photo's size, with any number of channels. The margin is zero."""

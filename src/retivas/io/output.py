@@ -14,7 +14,7 @@ from retivas.version import __version__
 FORMAT_VERSION = 1
 RECORD = "retivas.json"
 TABLE = "results.csv"
-LAYERS = ("vessels", "field", "score", "artery_vein", "artery_score")
+LAYERS = ("vessels", "field", "score", "artery_vein", "artery_score", "disc", "cup")
 
 
 def is_output_folder(folder: Path) -> bool:

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from retivas.arrays import Floats, Mask
+from retivas.arrays import Bytes, Floats, Mask
 from retivas.imaging.field import Field
 from retivas.imaging.frame import Frame
 from retivas.io.photos import Photo
@@ -25,6 +25,7 @@ class VesselMap:
     chosen: Mapping[str, float] = field(default_factory=dict)  # what the method chose for this photo
     search: Optimum | None = None
     class_logits: Floats | None = None  # artery against vein, and crossing, if the method has an opinion
+    pixels: Bytes | None = None  # the photo on the frame, from the method net
 
 
 class Method(Protocol):

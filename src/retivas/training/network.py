@@ -1,17 +1,17 @@
 """The architecture: a residual U-Net in which no layer runs at the working size."""
 
 import copy
+from collections.abc import Sequence
 from itertools import pairwise
+from typing import ClassVar, Self
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
+from retivas.anatomy.landmarks import views
 from retivas.methods.net.inputs import STRIDE
-
-WIDTHS = (32, 48, 64, 96)
-DEPTHS = (1, 2, 2, 4)
 
 
 def _layer(inputs: int, outputs: int, size: int = 3, stride: int = 1, gain: float = 1.0) -> nn.Sequential:
@@ -31,39 +31,69 @@ class Residual(nn.Module):
         return self.layer(features).add_(features).relu_()
 
 
-class VesselNet(nn.Module):
-    """Gives vessel logits at the working size, and artery-against-vein and crossing logits at a quarter of it."""
+class UNet(nn.Module):
+    """The body, which gives features at a quarter of the input's size. Subclasses add heads."""
 
-    def __init__(self) -> None:
+    outputs: ClassVar[tuple[str, ...]]
+
+    def __init__(self, inputs: int, widths: Sequence[int], depths: Sequence[int]) -> None:
         super().__init__()
-        steps = list(pairwise(WIDTHS))
+        self.inputs = inputs
+        steps = list(pairwise(widths))
         entries = [
-            _layer(3, WIDTHS[0], STRIDE + 2, STRIDE),
+            _layer(inputs, widths[0], STRIDE + 2, STRIDE),
             *(_layer(fine, coarse, stride=2) for fine, coarse in steps),
         ]
         self.encoder = nn.ModuleList(
             nn.Sequential(entry, nn.ReLU(inplace=True), *(Residual(width) for _ in range(depth)))
-            for entry, width, depth in zip(entries, WIDTHS, DEPTHS, strict=True)
+            for entry, width, depth in zip(entries, widths, depths, strict=True)
         )
         self.narrow = nn.ModuleList(_layer(coarse, fine, size=1, gain=0.5) for fine, coarse in reversed(steps))
         self.decoder = nn.ModuleList(Residual(fine) for fine, _ in reversed(steps))
-        self.vessel_head = nn.Conv2d(WIDTHS[0], STRIDE**2, 1)
-        self.class_head = nn.Conv2d(WIDTHS[0], 2, 1)
-        nn.init.constant_(self.vessel_head.get_parameter("bias"), -2)
 
-    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
+    def features(self, features: Tensor) -> Tensor:
         skips = []
         for level in self.encoder:
             features = level(features)
             skips.append(features)
         for narrow, decode, skip in zip(self.narrow, self.decoder, skips[-2::-1], strict=True):
             features = decode(functional.interpolate(narrow(features), scale_factor=2.0).add_(skip))
-        return functional.pixel_shuffle(self.vessel_head(features), STRIDE), self.class_head(features)
+        return features
 
-    def folded(self) -> "VesselNet":
+    def folded(self) -> Self:
         """A copy on the CPU with each batch norm folded into its convolution, as a model file stores it."""
         plain = copy.deepcopy(self).to("cpu", memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
         for layer in list(plain.modules()):
             if isinstance(layer, nn.Sequential) and isinstance(layer[-1], nn.BatchNorm2d):
                 layer[0] = fuse_conv_bn_eval(layer[0], layer.pop(1))  # type: ignore[type-var, arg-type]
         return plain
+
+
+class VesselNet(UNet):
+    """Gives vessel logits at the working size, and artery-against-vein and crossing logits at a quarter of it."""
+
+    outputs = ("vessel", "classes")
+
+    def __init__(self) -> None:
+        super().__init__(3, widths=(32, 48, 64, 96), depths=(1, 2, 2, 4))
+        self.vessel_head = nn.Conv2d(32, STRIDE**2, 1)
+        self.class_head = nn.Conv2d(32, 2, 1)
+        nn.init.constant_(self.vessel_head.get_parameter("bias"), -2)
+
+    def forward(self, planes: Tensor) -> tuple[Tensor, Tensor]:
+        features = self.features(planes)
+        return functional.pixel_shuffle(self.vessel_head(features), STRIDE), self.class_head(features)
+
+
+class LandmarkNet(UNet):
+    """Gives the maps that `retivas.anatomy.landmarks.views` names."""
+
+    outputs = ("maps",)
+
+    def __init__(self) -> None:
+        super().__init__(views.PLANES, widths=(24, 48, 80, 112), depths=(1, 2, 3, 4))
+        self.head = nn.Conv2d(24, views.FUNDUS + 1, 1)
+        self.head.get_parameter("bias").data[[views.DISC_CENTRE, views.FOVEA]] = -6
+
+    def forward(self, planes: Tensor) -> tuple[Tensor]:
+        return (self.head(self.features(planes)),)

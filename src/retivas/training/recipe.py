@@ -9,15 +9,10 @@ from retivas.parameters import Parameters, between
 
 @dataclass(frozen=True)
 class Recipe(Parameters):
-    """The defaults made the shipped weights.
-
-    A run first learns from ordinary patches at one working size. It then polishes: at each photo's own working size,
-    with gentle and harsh patches, and with the lesion photos as the network has labelled them by then.
-    """
+    """A run first learns from the labels. It then polishes, also with photos that the network has labelled by then."""
 
     steps: int = between(30_000, 1, 10**8)
     batch: int = between(3, 1, 1024)
-    patch: int = between(384, 64, 1024)  # working pixels; rounded down to a multiple of 32
     matrix_rate: float = between(0.02, 0, 1)  # Muon's, for the convolutions
     vector_rate: float = between(0.003, 0, 1)  # Adam's, for gains, biases and the heads
     weight_decay: float = between(0.02, 0, 10)
@@ -25,11 +20,7 @@ class Recipe(Parameters):
     full_rate_share: float = between(0.24, 0, 1)  # of the run; the rates then fall in two straight lines
     polish_start: float = between(0.6, 0, 1)
     polish_pace: float = between(0.357, 0, 1)  # the rates there, as a share of the full ones
-    gentle_share: float = between(0.45, 0, 1)  # of the patches while polishing
     frozen_share: float = between(0.1, 0, 1)  # the last part, in which batch norm uses its running statistics
-    emphasis: float = between(0.7, 0, 100)  # extra weight on centrelines, which keeps thin vessels whole
-    polish_emphasis: float = between(2.0, 0, 100)  # the same while polishing, and on haemorrhages
-    class_weight: float = between(0.45, 0, 100)  # of the artery/vein loss
     validation_share: float = between(0.08, 0, 0.5)  # of each set's photos, held out
     checkpoint_every: int = between(1000, 1, 10**8)  # steps
     seed: int = between(0, 0, 2**32)
@@ -43,13 +34,36 @@ class Recipe(Parameters):
         return min((step + 1) / self.warm_up, float(np.interp(step / self.steps, knots, [1, self.polish_pace, 0])))
 
 
-FROM_SCRATCH = Recipe()
-FINE_TUNE = Recipe(
-    steps=1000,
-    matrix_rate=0.002,
-    vector_rate=0.0005,
-    polish_start=0,
-    polish_pace=1,
-    validation_share=0.15,
-    checkpoint_every=200,
-)
+@dataclass(frozen=True)
+class VesselRecipe(Recipe):
+    """The defaults made the shipped weights. Polishing is at each photo's own working size, with more varied patches."""
+
+    patch: int = between(384, 64, 1024)  # working pixels; rounded down to a multiple of 32
+    gentle_share: float = between(0.45, 0, 1)  # of the patches while polishing
+    emphasis: float = between(0.7, 0, 100)  # extra weight on centrelines, which keeps thin vessels whole
+    polish_emphasis: float = between(2.0, 0, 100)  # the same while polishing, and on haemorrhages
+    class_weight: float = between(0.45, 0, 100)  # of the artery/vein loss
+
+
+@dataclass(frozen=True)
+class LandmarkRecipe(Recipe):
+    """The defaults made the shipped weights."""
+
+    steps: int = between(9000, 1, 10**8)
+    batch: int = between(12, 1, 1024)
+    weight_decay: float = between(0.04, 0, 10)
+    polish_start: float = between(0.55, 0, 1)
+    polish_pace: float = between(0.45, 0, 1)
+    validation_share: float = between(0.05, 0, 0.5)
+    decoys: int = between(400, 1, 5000)  # drawn pictures that are no fundus
+
+
+FINE_TUNE = {
+    "steps": 1000,
+    "matrix_rate": 0.002,
+    "vector_rate": 0.0005,
+    "polish_start": 0,
+    "polish_pace": 1,
+    "validation_share": 0.15,
+    "checkpoint_every": 200,
+}

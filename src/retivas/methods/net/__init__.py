@@ -10,9 +10,9 @@ from retivas.imaging.colour import without_tint
 from retivas.imaging.field import Field
 from retivas.imaging.frame import Frame
 from retivas.imaging.morphology import remove_small_blobs
+from retivas.io.models import Model, load_model
 from retivas.io.photos import Photo
 from retivas.methods.net.inputs import DIAMETER, MULTIPLE, has_dark_detail, mend_blue, normalise, working_diameter
-from retivas.methods.net.model import Model, load_model
 from retivas.methods.protocol import VesselMap
 from retivas.parameters import Parameters, between
 
@@ -39,7 +39,7 @@ def run_model(model: Model, photo: Photo, field: Field, parameters: NetParameter
     pixels = without_tint(frame.to_working(photo.pixels), frame.inside)
     planes = normalise(pixels, frame.inside)
     mend_blue(planes)
-    logits, classes = model(planes)
+    (logits,), classes = model(planes)
     # The logistic curve, moved so that the threshold falls on one half.
     shift = math.log(parameters.threshold / (1 - parameters.threshold))
     odds_against = cv2.exp((shift - logits).clip(-30, 30))
@@ -48,4 +48,4 @@ def run_model(model: Model, photo: Photo, field: Field, parameters: NetParameter
     score[above & ~remove_small_blobs(above, parameters.min_blob)] = 0.49
     has_classes = pixels.ndim == 3 and model.knows_artery_vein
     stages = {"normalised green": planes[1], "score": score}
-    return VesselMap(frame, score, stages, class_logits=classes if has_classes else None)
+    return VesselMap(frame, score, stages, class_logits=classes if has_classes else None, pixels=pixels)

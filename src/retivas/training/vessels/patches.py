@@ -7,10 +7,11 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from retivas.arrays import Bytes, Floats, Mask
+from retivas.arrays import Floats, Mask
 from retivas.imaging.morphology import dilate
 from retivas.methods.net.inputs import normalise
-from retivas.training.examples import OVERSAMPLING, Example
+from retivas.training.camera import optics, sensor
+from retivas.training.vessels.examples import OVERSAMPLING, Example
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,10 @@ def draw_patch(
     is_grey = variety.other_camera and rng.random() < variety.grey_chance
     if is_grey:
         labels[..., 1:3] = 0  # arteries and veins are told apart by colour
-    pixels = _sensor(_optics(light, variety, rng), is_grey, rng) if variety.other_camera else cv2.convertScaleAbs(light)
+    if variety.other_camera:
+        pixels = sensor(optics(light, variety.blur_chance, variety.most_blur, rng), is_grey, rng)
+    else:
+        pixels = cv2.convertScaleAbs(light)
     return normalise(pixels, inside), labels.transpose(2, 0, 1) * (inside / np.float32(255)), inside.astype(np.float32)
 
 
@@ -82,44 +86,3 @@ def _paste_lesions(light: Floats, lesions: Sequence[Floats], rng: Generator) -> 
         strength = rng.uniform(0.7, 1.6) if rng.random() < 0.75 else -rng.uniform(0.7, 2)
         top, left = (rng.integers(side - length + 1) for length in shade.shape[:2])
         light[top : top + shade.shape[0], left : left + shade.shape[1]] *= np.exp(np.float32(strength) * shade)
-
-
-def _optics(light: Floats, variety: Variety, rng: Generator) -> Floats:
-    """Defocus or sharpening, the veil of a cataract, and uneven lighting."""
-    side = len(light)
-    if rng.random() < variety.blur_chance:
-        light = cv2.GaussianBlur(light, (0, 0), rng.uniform(0.4, variety.most_blur))
-    elif rng.random() < 0.12:
-        light = cv2.addWeighted(light, 1.8, cv2.GaussianBlur(light, (0, 0), rng.uniform(0.7, 2)), -0.8, 0)
-    if rng.random() < 0.25:
-        veil = (rng.uniform(0.1, 0.4) + 0.15 * _smooth_noise(side, 3, rng)).clip(0, 0.7)
-        light = cv2.blendLinear(light, cv2.resize(cv2.blur(light[::8, ::8], (7, 7)), (side, side)), 1 - veil, veil)
-    if rng.random() < 0.35:
-        light *= cv2.merge([np.exp(0.2 * _smooth_noise(side, int(rng.integers(2, 6)), rng))] * 3)
-    return light
-
-
-def _sensor(light: Floats, is_grey: bool, rng: Generator) -> Bytes:
-    """Colour response, grain, tone curve and compression."""
-    side, mixing = len(light), np.eye(3)
-    if is_grey:
-        mixing = np.array([[0.0, 1.0, 0.0] if rng.random() < 0.6 else [0.3, 0.59, 0.11]])
-    elif rng.random() < 0.7:
-        gains = np.exp(rng.normal(0, [0.15, 0.2, 0.5]) + rng.normal(-0.1, 0.2))
-        mixing = (mixing + rng.uniform(-0.04, 0.12, (3, 3)) * rng.random()) * gains[:, None]
-    light = cv2.transform(light, mixing)
-    if rng.random() < 0.3:
-        cells = int(side / rng.uniform(1, 2.4))
-        grain = cv2.resize(rng.random((cells, cells, len(mixing)), np.float32) - 0.5, (side, side))
-        light = light + grain * np.float32(rng.uniform(0.02, 0.1) * np.median(light[::8, ::8]) + 1)
-    pixels = cv2.convertScaleAbs(np.maximum(light, 0))
-    if rng.random() < 0.4:
-        pixels = cv2.LUT(pixels, np.rint(255 * np.linspace(0, 1, 256) ** np.exp(rng.normal(0, 0.2))).astype(np.uint8))
-    if rng.random() < 0.15:
-        _, packed = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(55, 95))])
-        pixels = np.asarray(cv2.imdecode(packed, cv2.IMREAD_UNCHANGED))
-    return pixels
-
-
-def _smooth_noise(side: int, cells: int, rng: Generator) -> Floats:
-    return cv2.resize(rng.standard_normal((cells, cells), np.float32), (side, side), interpolation=cv2.INTER_CUBIC)

@@ -4,6 +4,7 @@ import functools
 import hashlib
 import os
 from pathlib import Path
+from typing import TypeAlias
 
 import cv2
 
@@ -12,9 +13,11 @@ from retivas.errors import RetivasError
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when ONNX Runtime loads, which is on first use
 
-SHIPPED = Path(__file__).with_name("vessels.onnx")
+ModelPath: TypeAlias = str | os.PathLike[str] | None
+
+VESSELS, LANDMARKS = "vessels", "landmarks"  # the tasks
 FORMAT_VERSION = 1
-FORMAT_KEY, CLASSES_KEY = "retivas_format", "knows_artery_vein"
+FORMAT_KEY, TASK_KEY, CLASSES_KEY = "retivas_format", "task", "knows_artery_vein"
 _MAX_BYTES = 200_000_000
 
 
@@ -35,29 +38,36 @@ class Model:
             raise RetivasError(f"{path} is not a model written by 'retivas train', or it is damaged") from error
         if version > FORMAT_VERSION:
             raise RetivasError(f"{path} was written by a newer retivas; upgrade to use it")
+        self.task = metadata.get(TASK_KEY, VESSELS)
         self.knows_artery_vein = metadata.get(CLASSES_KEY) == "true"
 
     @property
     def sha256(self) -> str:
         return hashlib.sha256(self.content).hexdigest()
 
-    def __call__(self, planes: Floats) -> tuple[Floats, Floats]:
-        """Vessel logits (height, width), and artery and crossing logits (2, height / 4, width / 4)."""
-        vessel, classes = self._session.run(None, {"photo": planes[None]})
-        return vessel[0, 0], classes[0]
+    def __call__(self, planes: Floats) -> list[Floats]:
+        """The network's outputs for one picture, each (channels, height, width)."""
+        return [output[0] for output in self._session.run(None, {"photo": planes[None]})]
 
 
-def load_model(path: str | os.PathLike[str] | None = None) -> Model:
-    """The shipped model, or a user's. It runs on as many threads as OpenCV does."""
-    file = Path(path or SHIPPED)
+def shipped(task: str) -> Path:
+    return Path(__file__).parents[1] / "weights" / f"{task}.onnx"
+
+
+def load_model(path: ModelPath = None, task: str = VESSELS) -> Model:
+    """The shipped model for a task, or a user's. It runs on as many threads as OpenCV does."""
+    file = Path(path or shipped(task))
     if not file.exists():
         raise RetivasError(f"the model {file} does not exist")
     if not file.is_file() or (status := file.stat()).st_size > _MAX_BYTES:
         raise RetivasError(f"{file} is not a model file")
-    return _loaded(file.absolute(), max(1, cv2.getNumThreads()), (status.st_ino, status.st_size, status.st_mtime_ns))
+    model = _loaded(file.absolute(), max(1, cv2.getNumThreads()), (status.st_ino, status.st_size, status.st_mtime_ns))
+    if model.task != task:
+        raise RetivasError(f"{file} is a model for {model.task}, not for {task}")
+    return model
 
 
-@functools.lru_cache(maxsize=2)
+@functools.lru_cache(maxsize=4)
 def _loaded(file: Path, threads: int, stamp: tuple[int, ...]) -> Model:
     """``stamp`` is only part of the key, so that a replaced file is read again."""
     return Model(file, threads)

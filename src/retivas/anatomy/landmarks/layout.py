@@ -1,0 +1,37 @@
+"""The landmarks in a photo's own pixels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from retivas.anatomy.landmarks import Landmarks
+from retivas.arrays import Floats
+from retivas.imaging.frame import Frame
+from retivas.imaging.outlines import Outline
+
+_SURE_DIRECTION = 0.35  # the least sideways part of the direction from disc to fovea
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """What is not in the picture is None."""
+
+    disc: Outline | None = None
+    cup: Outline | None = None
+    fovea: Floats | None = None
+    temporal: Floats | None = None  # the network's direction from the disc to the fovea
+
+    @classmethod
+    def of(cls, found: Landmarks, frame: Frame) -> "Layout":
+        disc, cup = (each and Outline(frame.points_to_photo(each.points)) for each in (found.disc, found.cup))
+        return cls(disc, cup, None if found.fovea is None else frame.points_to_photo(found.fovea), found.temporal)
+
+    @property
+    def side(self) -> str | None:
+        """A disc to the right of the fovea is a right eye's."""
+        direction = self.temporal
+        if self.disc and self.fovea is not None:
+            direction = (self.fovea - self.disc.centre) / (np.hypot(*(self.fovea - self.disc.centre)) + 1e-9)
+        if direction is None or abs(direction[0]) < _SURE_DIRECTION:
+            return None
+        return "right" if direction[0] < 0 else "left"

@@ -1,0 +1,77 @@
+"""What the landmark network sees, in training and in use: the whole field, or a close-up of the disc."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike
+
+from retivas.arrays import Bytes, Floats, Mask
+
+SIDE = 192  # of a view
+CELL = 4  # view pixels for each output
+CLOSE_SPAN = 1.9  # a close-up's side, in disc diameters
+PLANES = 8
+DISC, CUP, DISC_CENTRE, FOVEA, TEMPORAL_X, TEMPORAL_Y, FUNDUS = range(7)  # the outputs
+
+
+@dataclass(frozen=True, eq=False)
+class Pyramid:
+    """A picture of up to four channels, from which views of any scale are cut without aliasing."""
+
+    picture: Bytes
+
+    @cached_property
+    def _half(self) -> "Pyramid":
+        return Pyramid(cv2.resize(self.picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+
+    def view(self, warp: Floats) -> Bytes:
+        """``warp`` is a 2 x 3 matrix from a view's pixels to the picture's."""
+        if np.hypot(*warp[:, 0]) > 1.6 and min(self.picture.shape[:2]) > 1:
+            return self._half.view((warp - [[0, 0, 0.5]]) / 2)
+        return cv2.warpAffine(self.picture, warp, (SIDE, SIDE), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """A photo on a working frame. Its vessels look the same from any camera, and they point to the disc."""
+
+    colour: Pyramid  # red, green, blue, field
+    vessels: Pyramid
+    middle: Floats
+    diameter: float
+
+    @classmethod
+    def of(cls, pixels: Bytes, inside: Mask, vessel_score: Floats, diameter: float) -> "Scene":
+        colour = cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGBA if pixels.ndim == 2 else cv2.COLOR_RGB2RGBA)
+        cv2.insertChannel(inside.view(np.uint8) * np.uint8(255), colour, 3)
+        middle = (np.array(inside.shape[::-1]) - 1) / 2
+        return cls(Pyramid(colour), Pyramid(cv2.convertScaleAbs(vessel_score, alpha=255)), middle, diameter)
+
+
+def make_warp(centre: ArrayLike, span: float, angle: float = 0.0, stretch: ArrayLike = (1, 1)) -> Floats:
+    """For a view ``span`` pixels wide. A negative ``stretch`` mirrors it."""
+    cos, sin = np.cos(angle), np.sin(angle)
+    linear = span / SIDE * np.array([[cos, -sin], [sin, cos]]) * stretch
+    return np.column_stack([linear, centre - linear @ np.full(2, (SIDE - 1) / 2)])
+
+
+def to_planes(pixels: Bytes, inside: Mask, vessels: Floats, is_close: bool) -> Floats:
+    """Colour free of exposure, each channel's contrast at a common strength, the vessels, and the kind of view."""
+    weight = inside.astype(np.float32)
+    light = np.ascontiguousarray(np.atleast_3d(pixels).transpose(2, 0, 1)) + np.float32(4)
+    area = weight.sum() + 1
+    brightness = (light * weight).sum() / (len(light) * area) + 1e-3
+    coverage = _wide_blur(weight) + 1e-4
+    contrast = np.array([(channel - _wide_blur(channel * weight) / coverage) * weight for channel in light])
+    spread = np.abs(contrast).sum(axis=(1, 2), keepdims=True) / area + 0.01 * brightness
+    planes = np.empty((PLANES, SIDE, SIDE), np.float32)
+    planes[:3], planes[3:6] = np.log(light / brightness), (0.6 * contrast / spread).clip(-6, 6)
+    planes[6], planes[7] = 3 * vessels, 1 if is_close else -1
+    return planes * weight
+
+
+def _wide_blur(plane: Floats) -> Floats:
+    coarse = cv2.resize(plane, None, fx=1 / 8, fy=1 / 8, interpolation=cv2.INTER_AREA)
+    return cv2.resize(cv2.GaussianBlur(coarse, (0, 0), 4), (SIDE, SIDE))

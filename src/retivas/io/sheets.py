@@ -1,0 +1,105 @@
+"""Read a user's table, CSV or Excel, with every cell as the text that the user sees."""
+
+import csv
+import datetime
+import io
+import math
+import re
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from retivas.errors import RetivasError
+
+_MAX_BYTES = 200_000_000
+
+
+@dataclass(frozen=True)
+class Sheet:
+    columns: list[str]
+    rows: list[dict[str, str]]
+    lines: list[int]  # each row's number in the file
+
+
+def read_sheet(path: Path, key: str) -> Sheet:
+    """The header is the first row with a cell named ``key``, in any letter case. Empty rows are passed over."""
+    if not path.is_file() or path.stat().st_size > _MAX_BYTES:
+        raise RetivasError(f"{path} is not a table of up to {_MAX_BYTES // 10**6} MB")
+    grid = _excel(path, key) if path.suffix.lower() in (".xlsx", ".xlsm") else _csv(path, key)
+    start = _header_index(grid, key)
+    if start is None:
+        raise RetivasError(f'{path} has no column named "{key}"')
+    names = [cell.strip() for cell in grid[start]]
+    if twins := [name for name, count in Counter(name.lower() for name in names).items() if name and count > 1]:
+        raise RetivasError(f'{path} has two columns named "{twins[0]}"')
+    rows, lines = [], []
+    for line, cells in enumerate(grid[start + 1 :], start + 2):
+        if stray := [
+            cell for index, cell in enumerate(cells) if cell.strip() and not "".join(names[index : index + 1])
+        ]:
+            raise RetivasError(
+                f'{path}, row {line}: "{stray[0]}" stands in a column with no name. '
+                "Name the column; or, if a decimal comma split a cell in two, put that cell in quotes"
+            )
+        if any(cell.strip() for cell in cells):
+            rows.append({name: cells[index] if index < len(cells) else "" for index, name in enumerate(names) if name})
+            lines.append(line)
+    return Sheet([name for name in names if name], rows, lines)
+
+
+def to_number(cell: str, place: str) -> float:
+    """With a decimal point or a decimal comma."""
+    try:
+        number = float(cell.replace(",", "."))
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number):
+        raise RetivasError(f'{place} is "{cell}", which is no number')
+    return number
+
+
+def _header_index(grid: list[list[str]], key: str) -> int | None:
+    return next((index for index, row in enumerate(grid) if key in (cell.strip().lower() for cell in row)), None)
+
+
+def _csv(path: Path, key: str) -> list[list[str]]:
+    try:
+        text = path.read_bytes().decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise RetivasError(f'{path} is not UTF-8 text; save it as "CSV UTF-8" or as .xlsx') from error
+
+    def header_width(separator: str) -> int:
+        top = [row for line in text[:100_000].splitlines()[:50] for row in csv.reader([line], delimiter=separator)]
+        return 0 if (index := _header_index(top, key)) is None else len(top[index])
+
+    try:
+        return list(csv.reader(io.StringIO(text, newline=""), delimiter=max(",;\t|", key=header_width), strict=True))
+    except csv.Error as error:
+        raise RetivasError(f"{path} is not a valid CSV file, perhaps for a quote left open: {error}") from error
+
+
+def _excel(path: Path, key: str) -> list[list[str]]:
+    import openpyxl
+
+    try:
+        book = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
+        grids = {}
+        for sheet in book.worksheets:
+            sheet.reset_dimensions()  # some programs store a wrong size
+            grids[sheet.title] = [[_shown(cell.value, cell.number_format) for cell in row] for row in sheet.iter_rows()]
+    except Exception as error:  # zip, XML and openpyxl's own errors share no base class
+        raise RetivasError(f"{path} is not an Excel workbook, or it is damaged") from error
+    titles = [title for title, grid in grids.items() if _header_index(grid, key) is not None]
+    if len(titles) > 1:
+        raise RetivasError(f'{path} has a column "{key}" on several sheets ({", ".join(titles)}); keep one')
+    return grids[titles[0]] if titles else []
+
+
+def _shown(value: object, number_format: str | None) -> str:
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, int) and re.fullmatch("0+", number_format or ""):
+        return f"{value:0{len(number_format or '')}d}"
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        return value.date().isoformat()
+    return "" if value is None else str(value)

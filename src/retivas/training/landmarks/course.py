@@ -1,0 +1,114 @@
+"""What the landmark network learns from, its loss, and how it is judged."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor
+from torch.nn import functional
+
+from retivas.anatomy.landmarks import find_landmarks, views
+from retivas.arrays import Floats
+from retivas.errors import PhotoError
+from retivas.evaluation.metrics import dice
+from retivas.io.models import LANDMARKS, load_model
+from retivas.io.photos import Photo
+from retivas.training.course import Course, hold_out
+from retivas.training.landmarks.decoys import draw_decoy
+from retivas.training.landmarks.examples import Example, completed, make_example, make_scene
+from retivas.training.landmarks.patches import draw_view
+from retivas.training.landmarks.sources import LandmarkSources
+from retivas.training.network import LandmarkNet
+from retivas.training.recipe import LandmarkRecipe
+
+# Of every twelve views: close-ups with people's masks or any, wide views with a fovea or any, and a decoy.
+_TURNS = ("masked", "fovea", "any", "masked", "fovea", "close", "decoy", "masked", "fovea", "any", "masked", "fovea")
+_WEIGHTS = (4.0, 2.0, 0.15, 0.3, 0.3, 0.3, 0.6)  # of each output's loss
+
+
+class LandmarkCourse(Course):
+    task, architecture = LANDMARKS, LandmarkNet
+    recipe: LandmarkRecipe
+
+    def __init__(
+        self, sources: LandmarkSources, recipe: LandmarkRecipe, start: Path | None, report: Callable[[str], None]
+    ) -> None:
+        self.recipe, self.start, self.notes = recipe, start, {}
+        cases = [case for _, cases in sources.sets for case in cases]
+        self.files = [path for case in cases for path in (case.photo, case.disc, case.cup) if path]
+        self._sets, self._held = [], {}
+        for name, cases in sources.sets:
+            kept, held = hold_out(cases, recipe)
+            report(
+                f"{name}: {len(kept)} to train on, {sum(bool(case.disc) for case in kept)} of them with disc masks; {len(held)} held out"
+            )
+            self._sets.append([make_example(case) for case in kept])
+            self._held[name] = [make_example(case) for case in held]
+        self._decoys: list[Example] = []
+        rng = np.random.default_rng(recipe.seed)
+        while len(self._decoys) < recipe.decoys:
+            with suppress(PhotoError):
+                self._decoys.append(Example(make_scene(Photo(draw_decoy(rng)))[0], is_fundus=False))
+
+    def prepare(self, teacher: Path | None) -> None:
+        sets = self._sets
+        if teacher:
+            model = load_model(teacher, LANDMARKS)
+            sets = [[completed(each, find_landmarks(model, each.scene)) for each in examples] for examples in sets]
+        masked = [
+            [new for old, new in zip(*pair, strict=True) if old.disc] for pair in zip(self._sets, sets, strict=True)
+        ]
+        pools = {
+            "masked": masked,
+            "close": [[each for each in examples if each.disc] for examples in sets],
+            "fovea": [[each for each in examples if each.fovea is not None] for examples in sets],
+            "any": sets,
+            "decoy": [self._decoys],
+        }
+        self._pools = {kind: list(filter(None, pool)) or sets for kind, pool in pools.items()}
+
+    def draw(self, turn: int, rng: Generator) -> Sequence[Floats]:
+        """Each set is as likely as any other, so a small set's camera counts as much as a large one's."""
+        kind = _TURNS[turn % len(_TURNS)]
+        examples = self._pools[kind][int(rng.integers(len(self._pools[kind])))]
+        example = examples[int(rng.integers(len(examples)))]
+        return draw_view(example, kind in ("masked", "close") and example.disc is not None, rng)
+
+    def loss(self, *tensors: Tensor) -> Tensor:
+        maps, masks, cells, known = tensors
+        entropy = functional.binary_cross_entropy_with_logits
+        logits = functional.interpolate(maps[:, :2].contiguous(), scale_factor=views.CELL, mode="bilinear")
+        chance = logits.sigmoid()
+        overlap = (2 * (chance * masks).sum((2, 3)) + 50) / ((chance + masks).sum((2, 3)) + 50)
+        regions = entropy(logits, masks, reduction="none").mean((2, 3)) + 1 - overlap
+
+        # The cells compete with "not in the picture", whose logit is 0.
+        peaks, targets = (each[:, [views.DISC_CENTRE, views.FOVEA]].flatten(2) for each in (maps, cells))
+        points = functional.pad(peaks, (0, 1)).logsumexp(2) - (peaks * targets).sum(2)
+
+        field = cells[:, [views.DISC]]  # the disc's own label is in the masks
+        field = field / (field.sum((2, 3), keepdim=True) + 1)
+        pair, last = [views.TEMPORAL_X, views.TEMPORAL_Y], [views.FUNDUS]
+        directions = ((maps[:, pair] - cells[:, pair]) ** 2 * (field + cells[:, [views.DISC_CENTRE]])).sum((2, 3))
+        fundus = (entropy(maps[:, last], cells[:, last], reduction="none") * field).sum((2, 3))
+        parts = torch.cat([regions, points, directions, fundus], dim=1)
+        return (parts * known * parts.new_tensor(_WEIGHTS)).sum(1).mean()
+
+    def judge(self, model: Path) -> list[str]:
+        network, parts = load_model(model, LANDMARKS), []
+        for name, examples in self._held.items():
+            scores: dict[str, list[float]] = {"disc Dice": [], "cup Dice": [], "fovea error in % of the field": []}
+            discs, cups, foveas = scores.values()
+            for example in examples:
+                found = find_landmarks(network, example.scene)
+                for dices, ours, truth in ((discs, found.disc, example.disc), (cups, found.cup, example.cup)):
+                    if truth:
+                        dices.append(dice(ours.mask(truth.picture.shape), truth.picture > 127) if ours else 0)
+                if example.fovea is not None and found.fovea is not None:
+                    foveas.append(100 * np.hypot(*(found.fovea - example.fovea)) / example.scene.diameter)
+            if means := ", ".join(f"{title} {np.mean(values):.3f}" for title, values in scores.items() if values):
+                parts.append(f"{name} {means}")
+        return parts

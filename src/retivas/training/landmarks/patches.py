@@ -1,0 +1,108 @@
+"""Draw a view to train on, as another camera with another field of view might have taken it."""
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from retivas.anatomy.landmarks import views
+from retivas.anatomy.landmarks.views import CELL, CLOSE_SPAN, SIDE, make_warp, to_planes
+from retivas.arrays import Floats, Mask
+from retivas.training.camera import optics, sensor, smooth_noise
+from retivas.training.landmarks.examples import Example
+
+_CELLS = SIDE // CELL
+_Y, _X = np.indices((SIDE, SIDE), np.float32) - (SIDE - 1) / 2
+
+
+def draw_view(example: Example, is_close: bool, rng: Generator) -> tuple[Floats, Floats, Floats, Floats]:
+    """The input; the disc and cup masks; the other labels, in cells; and for each output whether it is known."""
+    warp, window = _close_framing(example, rng) if is_close else _wide_framing(example, rng)
+    colour = example.scene.colour.view(warp)
+    inside = (colour[..., 3] > 250) & window
+    light = cv2.cvtColor(colour, cv2.COLOR_RGBA2RGB).astype(np.float32)
+    vessels = example.scene.vessels.view(warp) / np.float32(255)
+    if example.is_fundus and rng.random() < 0.3:
+        _add_patches(light, 3 if is_close else 1, rng)
+    if rng.random() < 0.25:  # a poor photo hides thin vessels, or all of them
+        kept = cv2.GaussianBlur(vessels, (0, 0), 3 if is_close else 0.8) - rng.uniform(0, 0.7)
+        vessels *= (5 * kept + 0.7 * smooth_noise(SIDE, 4, rng)).clip(0, 1)
+    if rng.random() < 0.85:
+        light = optics(light, 0.3, 2.5 if is_close else 1.6, rng)
+        if rng.random() < 0.12:
+            light = light * np.float32(rng.uniform(0.15, 1)) + rng.uniform(0, 80, 3).astype(np.float32) * rng.random()
+        elif rng.random() < 0.15:  # a burnt-out disc
+            light *= rng.uniform(1, 1.7)
+        pixels = sensor(light, rng.random() < 0.08, rng)
+    else:
+        pixels = cv2.convertScaleAbs(light)
+
+    known = np.zeros(views.FUNDUS + 1, np.float32)
+    masks, cells = np.zeros((2, SIDE, SIDE), np.float32), np.zeros((len(known), _CELLS, _CELLS), np.float32)
+    for index, mask in ((views.DISC, example.disc), (views.CUP, example.cup if is_close else None)):
+        if mask:
+            masks[index], known[index] = mask.view(warp) / np.float32(255), 1 if is_close else 0.15
+    if not is_close:
+        back = cv2.invertAffineTransform(warp)
+        field = cv2.resize(inside.astype(np.float32), (_CELLS, _CELLS), interpolation=cv2.INTER_AREA)
+        for index, point in ((views.DISC_CENTRE, example.centre), (views.FOVEA, example.fovea)):
+            if point is not None:
+                cells[index], known[index] = _peak(back @ [*point, 1], inside), 1
+        if example.temporal is not None:
+            direction = back[:, :2] @ example.temporal
+            pair = [views.TEMPORAL_X, views.TEMPORAL_Y]
+            cells[pair], known[pair] = (direction / np.hypot(*direction))[:, None, None], 1
+        cells[views.DISC], cells[views.FUNDUS], known[views.FUNDUS] = field, example.is_fundus, 1
+    return to_planes(pixels, inside, vessels, is_close), masks, cells, known
+
+
+def _peak(point: Floats, inside: Mask) -> Floats:
+    """A small bell that sums to 1, or nothing if the point is out of the picture."""
+    column, row = np.rint(point).astype(int)
+    if not (0 <= column < SIDE and 0 <= row < SIDE and inside[row, column]):
+        return np.zeros((_CELLS, _CELLS))
+    across, down = (np.exp(-((np.arange(_CELLS) - ((at + 0.5) / CELL - 0.5)) ** 2) / (2 * 0.6**2)) for at in point)
+    return np.outer(down, across) / (down.sum() * across.sum())
+
+
+def _turned(centre: Floats, span: float, rng: Generator) -> Floats:
+    angle = rng.uniform(0, 2 * np.pi) if rng.random() < 0.2 else rng.normal(0, 0.15) + np.pi * (rng.random() < 0.3)
+    return make_warp(centre, span, angle, (rng.choice([-1, 1]), np.exp(rng.normal(0, 0.05))))
+
+
+def _close_framing(example: Example, rng: Generator) -> tuple[Floats, Mask]:
+    """Mostly well framed, as on the second look. The rim of the field may cut the disc."""
+    assert example.centre is not None and example.diameter
+    slack = 0.22 if rng.random() < 0.35 else 0.07
+    centre = example.centre + rng.normal(0, 0.7 * slack * example.diameter, 2)
+    bearing, rim = rng.uniform(0, 2 * np.pi), rng.uniform(0, 100) if rng.random() < 0.1 else SIDE
+    window = np.hypot(_X - 300 * np.cos(bearing), _Y - 300 * np.sin(bearing)) < 300 + rim
+    return _turned(centre, CLOSE_SPAN * example.diameter * np.exp(rng.normal(0, slack)), rng), window
+
+
+def _wide_framing(example: Example, rng: Generator) -> tuple[Floats, Mask]:
+    """The photo's own field; or a narrower one, round or cropped, about the disc or anywhere."""
+    scene = example.scene
+    if rng.random() < 0.55:
+        centre = scene.middle + rng.normal(0, 0.015 * scene.diameter, 2)
+        return _turned(centre, scene.diameter * np.exp(rng.triangular(-0.12, 0, 0.35)), rng), np.ones_like(_X, bool)
+    share = rng.uniform(0.5, 0.9)
+    if example.centre is not None and rng.random() < 0.35:
+        centre = example.centre + rng.normal(0, 0.04 * scene.diameter, 2)
+    else:
+        centre = scene.middle + rng.normal(0, (1.1 - share) / 3 * scene.diameter, 2)
+    corner = rng.uniform(0.55, 0.85)
+    cropped = (abs(_X) < SIDE / 2 * np.cos(corner)) & (abs(_Y) < SIDE / 2 * np.sin(corner))
+    rounded = (np.hypot(_X, _Y) < SIDE / 2) & (abs(_Y) < SIDE * rng.uniform(0.36, 0.7))
+    return _turned(centre, share * scene.diameter, rng), cropped if rng.random() < 0.3 else rounded
+
+
+def _add_patches(light: Floats, zoom: float, rng: Generator) -> None:
+    """Exudates, atrophy, glare and bleeding: bright patches that are no disc, and dark ones that are no fovea."""
+    for _ in range(rng.integers(1, 4)):
+        (x, y), radius = rng.uniform(-0.45, 0.45, 2) * SIDE, zoom * rng.uniform(3, 20)
+        if zoom > 1 and np.hypot(x, y) < 45 + radius:
+            continue
+        depth = 1 - np.hypot(_X - x, _Y - y) / radius + 0.25 * smooth_noise(SIDE, int(rng.integers(6, 30)), rng)
+        cover = (depth * rng.uniform(1, 6)).clip(0, 1)
+        gains = np.array([0.5, 1, rng.uniform(0.3, 1.4)]) * rng.uniform(0.3, 1) * rng.choice([1, 1, -0.8])
+        light *= cv2.merge([1 + np.float32(np.expm1(gain)) * cover for gain in gains])
