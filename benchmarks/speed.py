@@ -16,11 +16,11 @@ import time
 from pathlib import Path
 
 import cv2
+from retivas.batch.run import Job
 from skimage.filters import frangi
 
 from retivas import Photo
 from retivas.batch.inputs import find_inputs
-from retivas.batch.run import Job
 from retivas.evaluation.datasets import find_datasets
 from retivas.methods import METHODS, choose_parameters
 

@@ -7,11 +7,14 @@ from retivas.errors import PhotoError, RetivasError
 from retivas.version import __version__
 
 if TYPE_CHECKING:
+    from retivas.batch.cohort import Cohort
     from retivas.evaluation.metrics import Scores, evaluate
     from retivas.io.photos import Photo
-    from retivas.pipeline import Eye, Segmentation, analyze, segment
+    from retivas.pipeline import analyze, segment
+    from retivas.results import Eye, Segmentation
 
 __all__ = [
+    "Cohort",
     "Eye",
     "Photo",
     "PhotoError",
@@ -26,11 +29,12 @@ __all__ = [
 
 # Loaded on first use, so that `import retivas` and `retivas --help` do not wait for NumPy and OpenCV.
 _HOMES = {
-    "Eye": "pipeline",
+    "Cohort": "batch.cohort",
+    "Eye": "results",
     "analyze": "pipeline",
     "Photo": "io.photos",
     "Scores": "evaluation.metrics",
-    "Segmentation": "pipeline",
+    "Segmentation": "results",
     "evaluate": "evaluation.metrics",
     "segment": "pipeline",
 }

@@ -9,3 +9,4 @@ Bytes: TypeAlias = NDArray[Any]  # uint8
 Floats: TypeAlias = NDArray[Any]  # float32 for pictures, float64 otherwise
 Integers: TypeAlias = NDArray[Any]
 Mask: TypeAlias = NDArray[Any]  # bool
+Points: TypeAlias = NDArray[Any]  # complex: x + iy

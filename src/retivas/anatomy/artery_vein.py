@@ -8,6 +8,7 @@ import numpy as np
 from retivas.anatomy.branches import Branches, find_branches
 from retivas.arrays import Bytes, Floats, Mask
 from retivas.imaging.frame import Frame
+from retivas.io.masks import ARTERY_BIT, VEIN_BIT
 
 _SURE_LOGIT = 3.0  # a pixel this sure keeps its own class: it is where two vessels touch and share one centreline
 _COUPLING = 200.0  # a straight continuation counts as much as this many pixels of a branch's own centreline
@@ -24,13 +25,11 @@ class Classes:
     artery: Floats
     crossing: Floats
 
-    def picture(self, vessels: Mask) -> Bytes:
-        """Every pixel of a mask of the photo's size in red (artery), blue (vein) or green (crossing)."""
-        codes = np.where(self.crossing > 0, np.uint8(2), (self.artery > 0).view(np.uint8))
-        pixels = np.flatnonzero(vessels)
-        picture = np.zeros((vessels.size, 3), np.uint8)
-        picture[pixels, np.array([2, 0, 1])[self.frame.to_photo(codes, smooth=False).ravel()[pixels]]] = 255
-        return picture.reshape(*vessels.shape, 3)
+    def codes(self, vessels: Mask) -> Bytes:
+        """Every pixel of a mask of the photo's size as artery, vein or both."""
+        codes = np.where(self.artery > 0, np.uint8(ARTERY_BIT), np.uint8(VEIN_BIT))
+        codes[self.crossing > 0] = ARTERY_BIT | VEIN_BIT
+        return self.frame.to_photo(codes, smooth=False) * vessels
 
     def artery_chance(self, vessels: Mask) -> Floats:
         return self.frame.to_photo(0.5 + 0.5 * np.tanh(self.artery / 2), smooth=False) * vessels

@@ -1,50 +1,99 @@
 """Find the photos that a user named, and give each a name of its own."""
 
+import hashlib
 import os
-from collections import Counter
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 
 from retivas.errors import RetivasError
 from retivas.io.files import walk_files
-from retivas.io.output import is_layer_folder
-from retivas.io.pictures import is_picture_name
+from retivas.io.output import DROPPED, is_output_folder, is_written_by_us
+from retivas.io.pictures import has_picture_content, is_picture_name
+
+_LONGEST_NAME = 230  # bytes, which leaves room for our endings
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Input:
-    path: Path
+    """A photo, and what the user gave for it."""
+
+    path: str
     image: str  # its name in the table
     stored_as: str  # the same, made unique where a file system ignores letter case
+    pixel_size_um: float | None = None
+    eye: str | None = None
+    masks: tuple[tuple[str, str], ...] = ()  # (stage, path)
+    fault: str = ""  # why it cannot be processed
 
 
-def find_inputs(sources: Sequence[Path]) -> list[Input]:
-    """Files as given, and the pictures below folders, each once.
+def find_inputs(sources: Sequence[Path], output: Path | None = None) -> list[Input]:
+    """Files as given, the pictures below folders, and those dropped onto the viewer of ``output``; each once.
 
     A photo's name is its path below the folder given. Where two would share a name, all are named from the sources'
     common parent instead.
     """
-    names: dict[Path, str] = {}
+    real_output = output and output.resolve()
+
+    def is_passed_over(folder: Path) -> bool:
+        return is_written_by_us(folder) or folder.resolve() == real_output
+
+    names: dict[str, str] = {}
     for source in sources:
-        absolute = Path(os.path.abspath(source))  # noqa: PTH100 - resolving a link would change the photo's name
+        absolute = os.path.abspath(source)  # noqa: PTH100 - resolving a link would change the photo's name
         if source.is_dir():
-            paths = [path for path in walk_files(absolute, skip=is_layer_folder) if is_picture_name(path.name)]
+            paths = [str(path) for path in walk_files(Path(absolute), is_passed_over) if _is_photo(path)]
             if not paths:
                 raise RetivasError(f"no photos in {source}")
             for path in paths:
-                names.setdefault(path, path.relative_to(absolute).as_posix())
+                names.setdefault(path, _below(absolute, path))
         elif source.exists():
-            names.setdefault(absolute, absolute.name)
+            names.setdefault(absolute, source.name)
         else:
             raise RetivasError(f"{source} does not exist")
     if len(set(names.values())) < len(names):
         parent = os.path.commonpath(list(names))
-        names = {path: path.relative_to(parent).as_posix() for path in names}
+        names = {path: _below(parent, path) for path in names}
+    if real_output and is_output_folder(real_output) and (real_output / DROPPED).is_dir():
+        for dropped in walk_files(real_output / DROPPED):
+            names.setdefault(str(dropped), f"{DROPPED}/{dropped.name}")
 
-    inputs, uses = [], Counter[str]()
-    for path, name in names.items():
-        uses[name.casefold()] += 1
-        count = uses[name.casefold()]
-        inputs.append(Input(path, name, name if count == 1 else f"{name}~{count}"))
-    return inputs
+    taken: set[str] = set()
+    return [Input(path, name, storage_name(name, taken)) for path, name in names.items()]
+
+
+def storage_name(image: str, taken: set[str]) -> str:
+    """A name that no other photo has on any file system. It joins ``taken``."""
+    stem = (
+        image
+        if len(os.fsencode(image)) <= _LONGEST_NAME and "/." not in f"/{image}"
+        else "/".join(map(_storable, image.split("/")))
+    )
+    name = next(each for each in _numbered(stem) if folded(each) not in taken)
+    taken.add(folded(name))
+    return name
+
+
+def folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def _numbered(stem: str) -> Iterable[str]:
+    return (stem if number == 1 else f"{stem}~{number}" for number in count(1))
+
+
+def _storable(part: str) -> str:
+    """Neither too long nor hidden."""
+    if len(os.fsencode(part)) > _LONGEST_NAME:
+        part = f"{part[:50]}~{hashlib.sha256(os.fsencode(part)).hexdigest()[:16]}"
+    return f"_{part}" if part.startswith(".") else part
+
+
+def _below(folder: str, path: str) -> str:
+    return path[len(folder.rstrip(os.sep)) + 1 :].replace(os.sep, "/")
+
+
+def _is_photo(path: Path) -> bool:
+    return is_picture_name(path.name) or has_picture_content(path)

@@ -2,12 +2,11 @@
 
 import os
 import sys
-from concurrent.futures import BrokenExecutor
 from typing import Annotated
 
 import typer
 
-from retivas.cli import scoring, segmenting, training
+from retivas.cli import cohorts, scoring, showing, training
 from retivas.errors import RetivasError
 from retivas.version import __version__
 
@@ -19,14 +18,14 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 for command in (
-    segmenting.segment,
-    segmenting.analyze,
+    cohorts.segment,
+    cohorts.analyze,
     scoring.evaluate,
     scoring.benchmark,
-    segmenting.explain,
+    showing.explain,
     training.train,
-    segmenting.parameters,
-    segmenting.example,
+    showing.parameters,
+    showing.example,
 ):
     app.command()(command)
 
@@ -41,7 +40,7 @@ def _show_version(asked: bool) -> None:
 def _options(
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
-    """Retinal vessel maps from fundus photographs.
+    """Retinal vessel maps and measurements from fundus photographs.
 
     The exit status is 0 when every photo worked, 1 when some failed, and 2 for a wrong call.
     """
@@ -55,6 +54,3 @@ def main() -> None:
     except (RetivasError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
-    except BrokenExecutor:
-        print("Error: a worker process died, perhaps for lack of memory; try a smaller --jobs", file=sys.stderr)
-        sys.exit(1)

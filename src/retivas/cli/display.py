@@ -1,17 +1,17 @@
 """Progress and messages on standard error; reports on standard output or in a file."""
 
-import io
 import sys
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import timedelta
 from pathlib import Path
 from typing import Any, TypeVar
 
 from retivas.cli.options import Format
 from retivas.errors import RetivasError
 from retivas.io.files import write_atomically
-from retivas.io.output import RECORD, TABLE, is_output_folder
-from retivas.io.tables import Row, columns_of, is_missing, to_json, write_csv
+from retivas.io.output import NAMES, is_output_folder
+from retivas.io.tables import Row, columns_of, is_missing, to_csv, to_json
 
 Item = TypeVar("Item")
 
@@ -29,19 +29,20 @@ def say(message: str) -> None:
 
 
 def progress(items: Iterable[Item], total: int, title: str) -> Iterator[Item]:
-    """A bar on a terminal; in a log, a line every half minute."""
+    """A bar with the time left on a terminal; in a log, a line every half minute."""
     if sys.stderr.isatty() and total > 1:
         from rich.console import Console
         from rich.progress import track
 
         yield from track(items, title, total, console=Console(stderr=True), transient=True)
         return
-    last_line = time.monotonic()
+    started = last_line = time.monotonic()
     for done, item in enumerate(items, 1):
         yield item
         if time.monotonic() - last_line > 30:
-            say(f"{title}: {done} of {total}")
             last_line = time.monotonic()
+            left = timedelta(seconds=round((last_line - started) / done * (total - done)))
+            say(f"{title}: {done} of {total}, {left} left")
 
 
 def format_table(rows: Sequence[Row]) -> str:
@@ -66,18 +67,15 @@ class Report:
         by_suffix = {".csv": Format.CSV, ".json": Format.JSON, ".txt": Format.TABLE}
         if file and (file.is_dir() or file.suffix.lower() not in by_suffix):
             raise RetivasError(f"the report's name must end in .csv, .json or .txt, not {file}")
-        if file and file.name.lower() in (TABLE, RECORD) and is_output_folder(file.parent):
+        if file and file.name.lower() in NAMES and is_output_folder(file.parent):
             raise RetivasError(f"{file} belongs to a run's results; give the report another name")
         self.file, self.format = file, chosen or (by_suffix[file.suffix.lower()] if file else Format.TABLE)
 
     def write(self, text: str, rows: Sequence[Row], document: Mapping[str, Any]) -> None:
         if self.format is Format.CSV:
-            stream = io.StringIO()
-            write_csv(stream, columns_of(rows), rows)
-            text = stream.getvalue()
-        elif self.format is Format.JSON:
-            text = to_json(document)
-        content = text.encode(errors="backslashreplace")
+            content = to_csv(columns_of(rows), rows)
+        else:
+            content = (to_json(document) if self.format is Format.JSON else text).encode(errors="backslashreplace")
         if self.file:
             write_atomically(self.file, content)
         else:

@@ -61,7 +61,10 @@ def benchmark(
     landmark_model: options.LandmarkModel = None,
     published: Annotated[bool, typer.Option(help="Show the papers' tables too.")] = True,
     figures: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Also draw per-photo scores, ROC curves and a zoomed region.")
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="Also draw per-photo scores, ROC curves, a zoomed region and Bland-Altman plots."
+        ),
     ] = None,
     report_format: options.ReportFormat = None,
     output: options.ReportFile = None,
@@ -69,8 +72,15 @@ def benchmark(
     jobs: options.Jobs = None,
 ) -> None:
     """Score our methods on public sets, beside the second observer and the papers."""
-    from retivas.batch.workers import map_in_order
-    from retivas.evaluation.benchmark import Contest, class_rows, measured_rows, published_rows, reported_cases
+    from retivas.batch.workers import Spread
+    from retivas.evaluation.benchmark import (
+        Contest,
+        calibre_rows,
+        class_rows,
+        measured_rows,
+        published_rows,
+        reported_cases,
+    )
     from retivas.evaluation.datasets import find_datasets
     from retivas.evaluation.landmark_sets import find_landmark_sets
     from retivas.evaluation.landmarks import LandmarkContest, landmark_rows, reported
@@ -83,17 +93,21 @@ def benchmark(
     tuned = [name for name in names if preset in load_method(name).PRESETS] or names  # the others keep their default
     chosen = {name: choose_parameters(name, *((preset, parameter_file) if name in tuned else ())) for name in names}
     weights = load_model(model).sha256
-    datasets, landmark_sets = [], {}
+    datasets, landmark_sets, rankings = [], {}, []
     for folder in folders:
         labelled = find_landmark_sets(folder) if folder.is_dir() else {}
-        datasets += find_datasets(folder, required=not labelled)
+        ranked = list(folder.rglob("centrelines.csv"))
+        datasets += find_datasets(folder, required=not (labelled or ranked))
+        rankings += ranked
         landmark_sets |= labelled
     for dataset in datasets:
         if not dataset.subsets:
             raise RetivasError(f"these {dataset.layout.name} photos are all for fitting; give the whole set's folder")
     cases = [case for dataset in datasets for case in reported_cases(dataset)]
     results = progress(
-        map_in_order(Contest(chosen, seed, bool(figures), model), cases, jobs), len(cases), "Benchmarking"
+        Spread(Contest(chosen, seed, bool(figures), model, landmark_model), jobs).in_order(cases),
+        len(cases),
+        "Benchmarking",
     )
     outcomes = dict(zip(cases, results, strict=True))
 
@@ -102,16 +116,24 @@ def benchmark(
     text = f"Means over photos, against the first observer. Preset: {preset}{changed} ({', '.join(tuned)}).\n"
     for dataset in datasets:
         name = dataset.layout.name
-        measured = [list(make(dataset, outcomes)) for make in (measured_rows, class_rows)]
+        measured = [list(make(dataset, outcomes)) for make in (measured_rows, class_rows, calibre_rows)]
         for part in (*measured, published_rows(name) if published else []):
             rows += part
             text += f"\n{name}\n{format_table([{**row, 'dataset': None} for row in part])}" if part else ""
     if landmark_sets:
         marked = [case for cases in landmark_sets.values() for case in reported(cases)]
-        scores = progress(map_in_order(LandmarkContest(model, landmark_model), marked, jobs), len(marked), "Landmarks")
+        scores = progress(
+            Spread(LandmarkContest(model, landmark_model), jobs).in_order(marked), len(marked), "Landmarks"
+        )
         part = list(landmark_rows(landmark_sets, dict(zip(marked, scores, strict=True))))
         rows += part
         text += f"\nLandmarks\n{format_table(part)}"
+    for table in rankings:
+        from retivas.evaluation.ranked_vessels import ranking_rows
+
+        part = list(ranking_rows(table))
+        rows += part
+        text += f"\nTortuosity: rank correlation with the clinician\n{format_table(part)}"
     settings = {name: parameters.flat() for name, parameters in chosen.items()}
     report.write(
         text, rows, {"weights_sha256": weights, "preset": preset, "seed": seed, "parameters": settings, "rows": rows}

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from retivas.arrays import Floats, Mask
 from retivas.errors import PhotoError
+from retivas.evaluation.agreement import Pairs, agreement_rows, calibre_pairs
 from retivas.evaluation.artery_vein import ClassScores, evaluate_classes
 from retivas.evaluation.datasets import Case, Dataset
 from retivas.evaluation.metrics import (
@@ -28,7 +29,8 @@ from retivas.io.masks import read_mask
 from retivas.io.photos import Photo
 from retivas.io.tables import Row
 from retivas.parameters import Parameters
-from retivas.pipeline import Eye, analyze, segment
+from retivas.pipeline import analyze, segment
+from retivas.results import Eye
 
 SECOND_OBSERVER = "second observer"
 FALSE_ALARM_RATES = np.linspace(0, 1, 201) ** 3  # dense where methods differ
@@ -43,6 +45,7 @@ class Outcome:
     classes: Mapping[str, ClassScores]
     curves: Mapping[str, Floats]
     zoomed: Mapping[str, NDArray]
+    calibres: Mapping[str, Pairs]
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,7 @@ class Contest:
     seed: int = 0
     for_drawing: bool = False
     model: Path | None = None
+    landmark_model: Path | None = None
 
     def __call__(self, case: Case) -> Outcome:
         try:
@@ -63,7 +67,9 @@ class Contest:
     def _judge(self, case: Case) -> Outcome:
         photo, truth = Photo(case.photo), read_mask(case.truth)
         results = [
-            analyze(photo, name, parameters=chosen, seed=self.seed, model=self.model)
+            analyze(
+                photo, name, parameters=chosen, seed=self.seed, model=self.model, landmark_model=self.landmark_model
+            )
             if case.artery_vein
             else segment(photo, name, parameters=chosen, seed=self.seed, model=self.model if name == "net" else None)
             for name, chosen in self.methods.items()
@@ -72,6 +78,11 @@ class Contest:
             f"retivas {result.method}": evaluate_classes(result.artery_vein, case.artery_vein)
             for result in results
             if case.artery_vein and isinstance(result, Eye) and result.artery_vein is not None
+        }
+        calibres = {
+            f"retivas {result.method}": calibre_pairs(result, case.artery_vein)
+            for result in results
+            if case.artery_vein and isinstance(result, Eye)
         }
         # Methods always find their own field. The set's mask, where it has one, only says which pixels count.
         field = read_mask(case.field) if case.field else results[0].field
@@ -83,11 +94,13 @@ class Contest:
             for each in (evaluate(answer, truth, field), evaluate(answer, truth))
         }
         if not self.for_drawing:
-            return Outcome(scores, classes, {}, {})
+            return Outcome(scores, classes, {}, {}, calibres)
         curves = {source: _sensitivities(score[field], truth[field]) for source, score in ours.items()}
         window = _busiest_window(truth)
         pictures = {"photo": photo.pixels, "truth": truth} | {source: score > 0.5 for source, score in ours.items()}
-        return Outcome(scores, classes, curves, {name: _shrunk(picture[window]) for name, picture in pictures.items()})
+        return Outcome(
+            scores, classes, curves, {name: _shrunk(picture[window]) for name, picture in pictures.items()}, calibres
+        )
 
 
 def _sensitivities(scores: Floats, truth: Mask) -> Floats:
@@ -132,6 +145,22 @@ def class_rows(dataset: Dataset, outcomes: Mapping[Case, Outcome]) -> Iterator[R
             means = {name: mean_with_interval([each[name] for each in chosen])[0] for name in chosen[0]}
             labels = {"dataset": dataset.layout.name, "subset": f"{subset}, artery/vein", "source": source}
             yield {**labels, "pixels": WHOLE_IMAGE, "photos": len(chosen), **means}
+
+
+def calibres_of(dataset: Dataset, outcomes: Mapping[Case, Outcome]) -> dict[str, list[Pairs]]:
+    """By source, on the set's main part."""
+    calibres = [outcomes[case].calibres for case in next(iter(dataset.subsets.values()))]
+    return {source: [each[source] for each in calibres if each] for source in next(filter(None, calibres), ())}
+
+
+def calibre_rows(dataset: Dataset, outcomes: Mapping[Case, Outcome]) -> Iterator[Row]:
+    for source, pairs in calibres_of(dataset, outcomes).items():
+        labels = {
+            "dataset": dataset.layout.name,
+            "subset": f"{next(iter(dataset.subsets))}, agreement",
+            "source": source,
+        }
+        yield from (labels | dict(row) for row in agreement_rows(pairs))
 
 
 def published_rows(dataset: str) -> Sequence[Row]:

@@ -110,7 +110,7 @@ def find_datasets(folder: Path, required: bool = True) -> list[Dataset]:
         names = ", ".join(layout.name for layout in LAYOUTS)
         raise RetivasError(
             f"{folder} holds no photos with labels under the original file names of {names}, "
-            "IDRiD or Drishti-GS. "
+            "IDRiD, Drishti-GS or RET-TORT. "
             "For other photos, run 'retivas segment' and then 'retivas evaluate'."
         )
     return datasets

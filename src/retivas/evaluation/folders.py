@@ -6,13 +6,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 from retivas.arrays import Mask
 from retivas.errors import PhotoError, RetivasError
 from retivas.evaluation.metrics import Scores, evaluate
 from retivas.evaluation.pairing import FIELD_MASK, FIRST_OBSERVER, Named, Partners, list_masks, without_shared_ending
-from retivas.io.masks import is_graded, read_levels, to_mask
+from retivas.io.masks import read_levels, to_label_mask
 
 
 @dataclass(frozen=True)
@@ -84,10 +82,7 @@ class Comparison:
 
 def _read_labels(path: Path, role: str) -> Mask:
     try:
-        levels = read_levels(path)
-        if is_graded(levels) and np.mean(np.abs(levels / levels.max() - 0.5) < 0.4) > 0.25:
-            raise PhotoError("it is a photo or a score map, not a mask")
-        return to_mask(levels)
+        return to_label_mask(read_levels(path))
     except PhotoError as error:
         raise PhotoError(f"the {role}, {path.name}: {error}") from error
 

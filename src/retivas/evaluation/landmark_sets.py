@@ -52,7 +52,7 @@ def _cases(files: dict[str, list[Path]], is_test: bool) -> list[LandmarkCase]:
     photos, discs, cups = ({path.stem.lower(): path for path in files[role]} for role in ("images", "disc", "cup"))
     marks: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for table in files["tables"]:
-        for row in read_sheet(table, key="image").rows:
+        for row in read_sheet(table, "image").rows:
             row = {column.lower(): cell for column, cell in row.items()}
             name = row["image"].lower()
             for column in row.keys() & {"disc_x", "disc_y", "disc_diameter", "fovea_x", "fovea_y"}:

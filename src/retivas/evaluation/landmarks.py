@@ -6,13 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
+from retivas.anatomy.landmarks.layout import locate
 from retivas.errors import PhotoError
 from retivas.evaluation.landmark_sets import LandmarkCase
 from retivas.evaluation.metrics import dice
+from retivas.imaging.field import find_field
 from retivas.io.masks import read_mask
+from retivas.io.models import LANDMARKS, load_model
 from retivas.io.photos import Photo
 from retivas.io.tables import Row, columns_of
-from retivas.pipeline import locate, segment
+from retivas.methods.net import run_model
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,9 @@ class LandmarkContest:
 
     def _judge(self, case: LandmarkCase) -> Row:
         photo, scores = Photo(case.photo), {}
-        layout, is_fundus = locate(segment(photo, model=self.model).working, self.landmark_model)
+        seen = run_model(load_model(self.model), photo, find_field(photo.pixels))
+        assert seen.pixels is not None
+        layout = locate(load_model(self.landmark_model, LANDMARKS), seen.frame, seen.pixels, seen.score)
         middle = np.array(photo.shape[::-1]) / 2
         for name, ours, path in (("disc", layout.disc, case.disc), ("cup", layout.cup, case.cup)):
             if path:
@@ -46,7 +51,7 @@ class LandmarkContest:
             scores["fovea_found"] = float(layout.fovea is not None)
         if case.fovea and case.disc_centre:
             scores["right_side"] = float(layout.side == ("right" if case.disc_centre[0] > case.fovea[0] else "left"))
-        return scores | {"taken_as_fundus": float(is_fundus)}
+        return scores | {"taken_as_fundus": float(layout.is_fundus)}
 
 
 def reported(cases: Sequence[LandmarkCase]) -> list[LandmarkCase]:

@@ -17,7 +17,7 @@ FIELD_MASK = "mask|fov|field"
 _ROLES = (
     f"{FIRST_OBSERVER}|{FIELD_MASK}|manual2?|2ndho|vk|test|training|avmanual|masks|vessels?|bin|binary|"
     "seg|segmented|segmentations?|pred|predicted|predictions?|probs?|probability|scores?|gt|truth|labels?|"
-    "out|output|results?"
+    "out|output|results?|av|artery_vein|disc|od"
 )
 _FOLDER_ROLES = re.compile(rf"(?:(?:{_ROLES}|images?|photos?|1st|2nd|av|stare)(?:[-_. ]|$))+")
 

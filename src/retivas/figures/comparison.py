@@ -6,17 +6,37 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from retivas.evaluation.benchmark import FALSE_ALARM_RATES, SECOND_OBSERVER, Outcome, reported_cases
+from retivas.evaluation.agreement import CALIBRES, Pairs, complete, icc, limits_of_agreement
+from retivas.evaluation.benchmark import FALSE_ALARM_RATES, SECOND_OBSERVER, Outcome, calibres_of, reported_cases
 from retivas.evaluation.datasets import Case, Dataset
 from retivas.evaluation.metrics import FIELD
 from retivas.figures.style import COLOURS, MARKERS, add_error_legend, error_picture, save, show
 
 
 def draw_comparisons(dataset: Dataset, outcomes: Mapping[Case, Outcome], folder: Path) -> None:
-    """Write NAME-scores.png, NAME-roc.png and NAME-zoom.png."""
+    """Write NAME-scores.png, NAME-roc.png, NAME-zoom.png and, for a set with artery/vein maps, NAME-agreement.png."""
     name, by_id = dataset.layout.name, {case.id: outcomes[case] for case in reported_cases(dataset)}
     for kind, draw in (("scores", draw_scores), ("roc", draw_roc), ("zoom", draw_zoom)):
         save(draw(f"{name}, {next(iter(dataset.subsets))}", by_id), folder / f"{name}-{kind}.png")
+    if calibres := calibres_of(dataset, outcomes):
+        save(draw_agreement(f"{name}, {next(iter(dataset.subsets))}", calibres), folder / f"{name}-agreement.png")
+
+
+def draw_agreement(title: str, calibres: Mapping[str, list[Pairs]]) -> Figure:
+    """Bland-Altman plots, with the bias and its 95 % limits."""
+    figure = Figure((11, 3.4 * len(calibres) + 0.4), layout="constrained")
+    grid = figure.subplots(len(calibres), len(CALIBRES), squeeze=False)
+    for row, (source, pairs) in zip(grid, calibres.items(), strict=True):
+        for axes, name in zip(row, CALIBRES, strict=True):
+            values = complete(pairs, name)
+            axes.plot(values.mean(axis=1), values[:, 0] - values[:, 1], "o", color=COLOURS[0])
+            axes.set(xlabel=f"{name}: mean of the two", ylabel=f"{source} less expert's map")
+            if len(values) > 2:
+                for level, style in zip(limits_of_agreement(values), ("-", "--", "--"), strict=True):
+                    axes.axhline(level, color="black", linestyle=style, linewidth=0.8)
+                axes.set_title(f"ICC {icc(values):.2f}, {len(values)} photos")
+    figure.suptitle(f"{title}: automatic calibres against those on the expert's artery/vein map")
+    return figure
 
 
 def draw_scores(title: str, outcomes: Mapping[str, Outcome]) -> Figure:

@@ -13,7 +13,7 @@ from retivas.evaluation.metrics import evaluate
 from retivas.figures.style import COLOURS, add_error_legend, error_picture, show
 from retivas.io.photos import Photo
 from retivas.optimize.optimum import Optimum
-from retivas.pipeline import Segmentation
+from retivas.results import Segmentation
 
 _PANEL_INCHES = 3.4
 

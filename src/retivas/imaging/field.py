@@ -45,13 +45,17 @@ def find_field(pixels: Bytes) -> Field:
 
     found = _find_outline(small) or _find_circle_by_edges(small)
     if found is None:
-        corners = np.array([[0, 0], [width, 0], [width, height], [0, height]]) - 0.5
-        return Field(corners, float(np.hypot(height, width)))
+        return whole_picture((height, width))
     scale = np.array([width, height]) / size
     outline = ((found.outline + 0.5) * scale - 0.5).clip(-0.5, [width - 0.5, height - 0.5])
     if np.ptp(outline, axis=0).min() < 32:
         raise PhotoError("no field of view found: the lit part of the picture is under 32 pixels across")
     return Field(outline, found.diameter * float(scale.mean()))
+
+
+def whole_picture(shape: tuple[int, int]) -> Field:
+    height, width = shape
+    return Field(np.array([[0, 0], [width, 0], [width, height], [0, height]]) - 0.5, float(np.hypot(height, width)))
 
 
 def _find_outline(small: Bytes) -> Field | None:

@@ -6,7 +6,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from retivas.arrays import Floats, Mask
+from retivas.arrays import Floats, Mask, Points
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,12 +45,20 @@ class Outline:
         return float(2 * np.sqrt(self._moments["m00"] / np.pi))
 
     @property
+    def closed(self) -> Points:
+        return np.vstack([self.points, self.points[:1]]) @ [1, 1j]
+
+    @property
     def height(self) -> float:
         return float(np.ptp(self.points[:, 1]))
 
     def depth_of(self, point: Floats) -> float:
         """How far inside a point lies; negative outside."""
         return cv2.pointPolygonTest(self.points.astype(np.float32), (float(point[0]), float(point[1])), True)
+
+    def holds(self, inner: "Outline") -> bool:
+        """Give or take a twentieth."""
+        return inner.height <= 1.01 * self.height and min(map(self.depth_of, inner.points)) > -0.05 * self.diameter
 
     def mask(self, shape: tuple[int, int]) -> Mask:
         """The pixels whose centres lie inside. OpenCV's polygon fill would add those that the edge touches."""

@@ -7,10 +7,15 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from retivas.arrays import Mask
+from retivas.arrays import Bytes, Mask
 from retivas.errors import PhotoError
 from retivas.io.files import write_atomically
 from retivas.io.pictures import read_picture
+
+# An artery/vein map in one byte a pixel. A crossing has both bits.
+ARTERY_BIT, VEIN_BIT, UNKNOWN = 1, 2, 4
+_CLASS_COLOURS = np.zeros((256, 1, 3), np.uint8)
+_CLASS_COLOURS[1:5, 0] = [(255, 0, 0), (0, 0, 255), (0, 255, 0), (255, 255, 255)]
 
 
 def read_levels(path: str | PathLike[str]) -> NDArray:
@@ -79,18 +84,38 @@ def to_mask(picture: NDArray, threshold: float = 0.5) -> Mask:
     return levels > threshold * full_scale
 
 
+def to_label_mask(picture: NDArray) -> Mask:
+    """As `to_mask`, where a photo or a soft map would be a mistake."""
+    levels = to_levels(picture)
+    if is_graded(levels) and np.mean(np.abs(levels / levels.max() - 0.5) < 0.4) > 0.25:
+        raise PhotoError("it is a photo or a score map, not a mask")
+    return to_mask(levels)
+
+
 def read_mask(path: str | PathLike[str]) -> Mask:
     return to_mask(read_levels(path))
 
 
-def to_classes(picture: NDArray) -> tuple[Mask, Mask]:
-    """Arteries and veins from red and blue. A green crossing is both, and white, for unknown, is neither."""
+def to_codes(picture: NDArray) -> Bytes:
+    """From red artery, blue vein, green or magenta crossing, and white unknown."""
     if picture.ndim != 3 or picture.shape[2] not in (3, 4):
         raise PhotoError("an artery/vein map is a colour picture: red artery, blue vein, green crossing")
     half = picture[..., :3].max() / 2
-    red, green, blue = (picture[..., channel] > half for channel in range(3))
-    known = ~(red & green & blue)
-    return (red | green) & known, (blue | green) & known
+    red, green, blue = ((picture[..., channel] > half).view(np.uint8) for channel in range(3))
+    both = ARTERY_BIT | VEIN_BIT
+    meanings = np.array([0, ARTERY_BIT, both, both, VEIN_BIT, both, both, UNKNOWN], np.uint8)
+    codes = cv2.LUT(red + 2 * green + 4 * blue, np.resize(meanings, 256))
+    return codes * (picture[..., 3] > 0) if picture.shape[2] == 4 and picture[..., 3].any() else codes
+
+
+def from_codes(codes: Bytes) -> Bytes:
+    return cv2.applyColorMap(codes, _CLASS_COLOURS)
+
+
+def to_classes(picture: NDArray) -> tuple[Mask, Mask]:
+    """Arteries and veins. A crossing is both, and an unknown pixel neither."""
+    codes = to_codes(picture)
+    return codes & ARTERY_BIT > 0, codes & VEIN_BIT > 0
 
 
 def read_classes(path: str | PathLike[str]) -> tuple[Mask, Mask]:

@@ -11,7 +11,8 @@ from PIL import Image
 
 from retivas.arrays import Bytes
 from retivas.errors import PhotoError
-from retivas.io.pictures import MAX_PIXELS, from_pillow, read_picture
+from retivas.io.dicom import Header
+from retivas.io.pictures import MAX_PIXELS, from_pillow, read_with_header
 
 MIN_SIDE = 64
 
@@ -21,16 +22,18 @@ class Photo:
     """Upright 8-bit pixels: (height, width, 3) in RGB order, or (height, width) for a grey photo."""
 
     pixels: Bytes
+    header: Header
 
     def __init__(self, source: "PhotoSource") -> None:
         """Read a file, or take an array: grey, RGB or RGBA; integers of any depth, or floats."""
         if isinstance(source, Photo):
-            pixels = source.pixels
+            pixels, header = source.pixels, source.header
         elif isinstance(source, str | PathLike):
-            pixels = _standardise(read_picture(source))
+            pixels, header = read_with_header(source)
         else:
-            pixels = _standardise(from_pillow(source) if isinstance(source, Image.Image) else np.asarray(source))
-        object.__setattr__(self, "pixels", pixels)
+            pixels, header = from_pillow(source) if isinstance(source, Image.Image) else np.asarray(source), Header()
+        object.__setattr__(self, "pixels", _standardise(pixels))
+        object.__setattr__(self, "header", header)
 
     @property
     def shape(self) -> tuple[int, int]:

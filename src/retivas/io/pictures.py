@@ -15,12 +15,18 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from PIL.PngImagePlugin import PngImageFile
 
 from retivas.errors import PhotoError
+from retivas.io.dicom import Header, decode_dicom
 
 MAX_PIXELS = 100_000_000
 _TOO_LARGE = f"the picture is past the limit of {MAX_PIXELS // 10**6} megapixels"
-_UNREAD = "dcm|dicom|heic|heif|avif|jxl"  # photos all the same: they must fail, not go missing
-_SUFFIX = re.compile(rf"\.(jpe?g|jpe|jfif|png|tiff?|bmp|gif|p[pgbn]m|webp|jp2|j2k|{_UNREAD})(\.gz)?$", re.IGNORECASE)
+_UNREAD = "heic|heif|avif|jxl"  # photos all the same: they must fail, not go missing
+_SUFFIX = re.compile(
+    rf"\.(jpe?g|jpe|jfif|png|tiff?|bmp|gif|p[pgbn]m|webp|jp2|j2k|jpx|dcm|dicom|{_UNREAD})(\.gz)?$", re.IGNORECASE
+)
 _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "GIF", "PPM", "WEBP", "JPEG2000")
+_SIGNATURE = re.compile(
+    rb"\xff\xd8\xff|\x89PNG|II[*+]\0|MM\0[*+]|RIFF....WEBP|....jP  |BM....\0{4}|P[56]\s+[#0-9]|.{128}DICM", re.DOTALL
+)
 _PLAIN_MODES = {"L", "RGB", "RGBA", "I", "I;16", "I;16B", "I;16L", "F"}
 
 # Pillow warns from 89 megapixels on; MAX_PIXELS is the limit that holds here.
@@ -32,29 +38,46 @@ def is_picture_name(name: str) -> bool:
     return not name.startswith(".") and _SUFFIX.search(name) is not None
 
 
+def has_picture_content(path: Path) -> bool:
+    """By its first bytes. DICOM files often have no extension."""
+    if not path.is_file() or path.name.upper() == "DICOMDIR":
+        return False
+    try:
+        with path.open("rb") as stream:
+            return bool(_SIGNATURE.match(stream.read(132)))
+    except OSError:
+        return not path.suffix  # it will fail with its cause
+
+
 def picture_stem(name: str) -> str:
     """A file name without its picture extension: ``im0001.ah.ppm.gz`` gives ``im0001.ah``."""
     return _SUFFIX.sub("", name)
 
 
 def read_picture(path: str | PathLike[str]) -> NDArray:
+    return read_with_header(path)[0]
+
+
+def read_with_header(path: str | PathLike[str]) -> tuple[NDArray, Header]:
     """Return (height, width), or (height, width, 3 or 4) as RGB(A), turned as its EXIF orientation says.
 
     The content decides the format, not the extension; a name that ends in ``.gz`` is unpacked first.
     """
     path = Path(path)
     try:
-        if path.stat().st_size == 0:
-            raise PhotoError("the file is empty")
+        if path.stat().st_size == 0 or not path.is_file():
+            raise PhotoError("the file is empty" if path.is_file() else "it is not a file")
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
-            return _decode(stream)
+            is_dicom = stream.read(132)[128:] == b"DICM"
+            stream.seek(0)
+            return decode_dicom(stream, _check_size, _decode_jpeg) if is_dicom else (_decode(stream), Header())
     except PhotoError:
         raise
     except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
         raise PhotoError(_TOO_LARGE) from error
     except UnidentifiedImageError as error:
         raise PhotoError(
-            f"not a picture in a known format ({', '.join(_FORMATS)}), or its header is damaged"
+            f"not a picture in a known format ({', '.join(_FORMATS)}, DICOM), or its header is damaged"
         ) from error
     except Exception as error:  # decoders raise many types on damaged bytes
         if isinstance(error, OSError) and error.strerror:

@@ -21,14 +21,14 @@ class Sheet:
     lines: list[int]  # each row's number in the file
 
 
-def read_sheet(path: Path, key: str) -> Sheet:
-    """The header is the first row with a cell named ``key``, in any letter case. Empty rows are passed over."""
+def read_sheet(path: Path, *keys: str) -> Sheet:
+    """The header is the first row with a cell named as one of ``keys``, in any letter case. Empty rows are passed over."""
     if not path.is_file() or path.stat().st_size > _MAX_BYTES:
         raise RetivasError(f"{path} is not a table of up to {_MAX_BYTES // 10**6} MB")
-    grid = _excel(path, key) if path.suffix.lower() in (".xlsx", ".xlsm") else _csv(path, key)
-    start = _header_index(grid, key)
+    grid = _excel(path, keys) if path.suffix.lower() in (".xlsx", ".xlsm") else _csv(path, keys)
+    start = _header_index(grid, keys)
     if start is None:
-        raise RetivasError(f'{path} has no column named "{key}"')
+        raise RetivasError(f'{path} has no column named "{keys[0]}"')
     names = [cell.strip() for cell in grid[start]]
     if twins := [name for name, count in Counter(name.lower() for name in names).items() if name and count > 1]:
         raise RetivasError(f'{path} has two columns named "{twins[0]}"')
@@ -58,11 +58,15 @@ def to_number(cell: str, place: str) -> float:
     return number
 
 
-def _header_index(grid: list[list[str]], key: str) -> int | None:
-    return next((index for index, row in enumerate(grid) if key in (cell.strip().lower() for cell in row)), None)
+def _header_index(grid: list[list[str]], keys: tuple[str, ...]) -> int | None:
+    rows = ({cell.strip().lower() for cell in row} for row in grid[:50])
+    ranks = [
+        (len(row - {""}) < 2, keys[0] not in row, index) for index, row in enumerate(rows) if row.intersection(keys)
+    ]
+    return min(ranks)[2] if ranks else None
 
 
-def _csv(path: Path, key: str) -> list[list[str]]:
+def _csv(path: Path, keys: tuple[str, ...]) -> list[list[str]]:
     try:
         text = path.read_bytes().decode("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -70,7 +74,7 @@ def _csv(path: Path, key: str) -> list[list[str]]:
 
     def header_width(separator: str) -> int:
         top = [row for line in text[:100_000].splitlines()[:50] for row in csv.reader([line], delimiter=separator)]
-        return 0 if (index := _header_index(top, key)) is None else len(top[index])
+        return 0 if (index := _header_index(top, keys)) is None else len(top[index])
 
     try:
         return list(csv.reader(io.StringIO(text, newline=""), delimiter=max(",;\t|", key=header_width), strict=True))
@@ -78,7 +82,7 @@ def _csv(path: Path, key: str) -> list[list[str]]:
         raise RetivasError(f"{path} is not a valid CSV file, perhaps for a quote left open: {error}") from error
 
 
-def _excel(path: Path, key: str) -> list[list[str]]:
+def _excel(path: Path, keys: tuple[str, ...]) -> list[list[str]]:
     import openpyxl
 
     try:
@@ -89,9 +93,9 @@ def _excel(path: Path, key: str) -> list[list[str]]:
             grids[sheet.title] = [[_shown(cell.value, cell.number_format) for cell in row] for row in sheet.iter_rows()]
     except Exception as error:  # zip, XML and openpyxl's own errors share no base class
         raise RetivasError(f"{path} is not an Excel workbook, or it is damaged") from error
-    titles = [title for title, grid in grids.items() if _header_index(grid, key) is not None]
+    titles = [title for title, grid in grids.items() if _header_index(grid, keys) is not None]
     if len(titles) > 1:
-        raise RetivasError(f'{path} has a column "{key}" on several sheets ({", ".join(titles)}); keep one')
+        raise RetivasError(f'{path} has a column "{keys[0]}" on several sheets ({", ".join(titles)}); keep one')
     return grids[titles[0]] if titles else []
 
 

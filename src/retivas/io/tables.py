@@ -1,12 +1,16 @@
 """Rows of named values as CSV and JSON."""
 
 import csv
+import io
 import json
 import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TextIO, TypeAlias
+from typing import Any, TypeAlias
 
 Row: TypeAlias = Mapping[str, Any]
+_FORMULA = re.compile(r"[\t\r]*[=+\-@]")
+_NUMBER = re.compile(r"[+-]([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)? *")
 
 
 def is_missing(value: Any) -> bool:
@@ -17,10 +21,14 @@ def columns_of(rows: Iterable[Row]) -> list[str]:
     return list(dict.fromkeys(name for row in rows for name in row))
 
 
-def write_csv(stream: TextIO, columns: Sequence[str], rows: Iterable[Row]) -> None:
-    writer = csv.writer(stream, lineterminator="\n")
-    writer.writerow(columns)
-    writer.writerows([_cell(row.get(name)) for name in columns] for row in rows)
+def csv_line(cells: Iterable[Any]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerow(map(_cell, cells))  # with its own line ending, it quotes a cell that holds either half
+    return text.getvalue()[:-2].encode(errors="backslashreplace") + b"\n"
+
+
+def to_csv(columns: Sequence[str], rows: Iterable[Row]) -> bytes:
+    return csv_line(columns) + b"".join(csv_line(map(row.get, columns)) for row in rows)
 
 
 def to_json(document: Any) -> str:
@@ -37,8 +45,8 @@ def to_json(document: Any) -> str:
 
 
 def _cell(value: Any) -> Any:
-    if is_missing(value):
-        return ""
-    if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):
-        return f"'{value}"  # a spreadsheet would run it as a formula
-    return f"{value:.6g}" if isinstance(value, float) else value
+    if isinstance(value, float):
+        return "" if math.isnan(value) else f"{value:.6g}"
+    if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value):
+        return f"'{value}"  # a spreadsheet would run it
+    return value

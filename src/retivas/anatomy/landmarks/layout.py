@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from retivas.anatomy.landmarks import Landmarks
-from retivas.arrays import Floats
+from retivas.anatomy.landmarks import find_landmarks
+from retivas.anatomy.landmarks.views import Scene
+from retivas.arrays import Bytes, Floats
 from retivas.imaging.frame import Frame
 from retivas.imaging.outlines import Outline
+from retivas.io.models import Model
 
 _SURE_DIRECTION = 0.35  # the least sideways part of the direction from disc to fovea
 
@@ -20,11 +22,7 @@ class Layout:
     cup: Outline | None = None
     fovea: Floats | None = None
     temporal: Floats | None = None  # the network's direction from the disc to the fovea
-
-    @classmethod
-    def of(cls, found: Landmarks, frame: Frame) -> "Layout":
-        disc, cup = (each and Outline(frame.points_to_photo(each.points)) for each in (found.disc, found.cup))
-        return cls(disc, cup, None if found.fovea is None else frame.points_to_photo(found.fovea), found.temporal)
+    is_fundus: bool = True
 
     @property
     def side(self) -> str | None:
@@ -35,3 +33,12 @@ class Layout:
         if direction is None or abs(direction[0]) < _SURE_DIRECTION:
             return None
         return "right" if direction[0] < 0 else "left"
+
+
+def locate(model: Model, frame: Frame, pixels: Bytes, vessel_score: Floats) -> Layout:
+    """From a photo and its vessels on a frame. A picture that is no fundus has no landmarks."""
+    found = find_landmarks(model, Scene.of(pixels, frame.inside, vessel_score, frame.diameter))
+    if found.fundus_chance < 0.5:
+        return Layout(is_fundus=False)
+    disc, cup = (each and Outline(frame.points_to_photo(each.points)) for each in (found.disc, found.cup))
+    return Layout(disc, cup, None if found.fovea is None else frame.points_to_photo(found.fovea), found.temporal)

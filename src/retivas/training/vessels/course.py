@@ -10,16 +10,18 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional
 
-from retivas.arrays import Floats, Mask
+from retivas.anatomy.artery_vein import classify
+from retivas.arrays import Bytes, Floats, Mask
 from retivas.evaluation.artery_vein import evaluate_classes
 from retivas.evaluation.datasets import Case
 from retivas.evaluation.folders import read_vessel_labels
 from retivas.evaluation.metrics import dice
-from retivas.io.masks import read_mask, to_classes
+from retivas.io.masks import from_codes, read_mask, to_classes
 from retivas.io.models import CLASSES_KEY, VESSELS, load_model
 from retivas.io.photos import Photo
 from retivas.methods.net.inputs import MULTIPLE, STRIDE
-from retivas.pipeline import classify_vessels, segment
+from retivas.pipeline import segment
+from retivas.results import Segmentation
 from retivas.training.course import Course, hold_out
 from retivas.training.network import VesselNet
 from retivas.training.recipe import VesselRecipe
@@ -103,7 +105,7 @@ class VesselCourse(Course):
             for case in cases:
                 found = segment(case.photo, model=model)
                 dices.append(dice(found.vessels, read_vessel_labels(case.truth)))
-                if case.artery_vein and (classes := classify_vessels(found)) is not None:
+                if case.artery_vein and (classes := _classes(found)) is not None:
                     right.append(evaluate_classes(classes, case.artery_vein).right_class)
             parts.append(f"{name} Dice {np.mean(dices):.3f}" + (f", right class {np.mean(right):.3f}" if right else ""))
         return parts
@@ -111,10 +113,16 @@ class VesselCourse(Course):
     def _example(self, case: Case) -> Example:
         photo, vessels, classes = read_case(case)
         # Without labels for them, the classes would be forgotten. The starting model's own opinion stands in.
-        if not classes and self.start and (guess := classify_vessels(segment(photo, model=self.start))) is not None:
+        if not classes and self.start and (guess := _classes(segment(photo, model=self.start))) is not None:
             arteries, veins = to_classes(guess)
             classes = arteries & vessels, veins & vessels
         return make_example(photo, vessels, classes, own_size=self._is_polishing)
+
+
+def _classes(found: Segmentation) -> Bytes | None:
+    if (logits := found.working.class_logits) is None:
+        return None
+    return from_codes(classify(found.vessels, found.working.frame, logits).codes(found.vessels))
 
 
 def _lesion_example(photo: Photo, lesions: Mask, teacher: Path) -> Example:

@@ -1,8 +1,5 @@
-"""The commands that make masks."""
+"""The commands that show a method, its parameters and the example."""
 
-import time
-from collections.abc import Callable
-from contextlib import closing
 from importlib import resources
 from pathlib import Path
 from typing import Annotated
@@ -10,48 +7,9 @@ from typing import Annotated
 import typer
 
 from retivas.cli import options
-from retivas.cli.display import progress, say
+from retivas.cli.display import say
 from retivas.errors import RetivasError
 from retivas.methods import DEFAULT_METHOD, choose_parameters
-
-_FAILURES_SHOWN = 20
-
-
-def _batch_command(name: str, summary: str) -> Callable[..., None]:
-    """`segment` and `analyze` take the same options."""
-
-    def command(
-        photos: Annotated[list[Path], typer.Argument(metavar="PHOTOS...", help="Files, or folders to search.")],
-        output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="The folder for the results.")],
-        method: options.Method = DEFAULT_METHOD,
-        preset: options.Preset = "default",
-        parameter_file: options.ParameterFile = None,
-        model: options.Model = None,
-        landmark_model: options.LandmarkModel = None,
-        save_score: Annotated[bool, typer.Option("--save-score", help="Also write the probability maps.")] = False,
-        seed: options.Seed = 0,
-        jobs: options.Jobs = None,
-    ) -> None:
-        from retivas.batch.inputs import find_inputs
-        from retivas.batch.run import Job, run
-
-        started = time.monotonic()
-        inputs, chosen = find_inputs(photos), choose_parameters(method, preset, parameter_file)
-        job = Job(output, method, chosen, seed, save_score, model, name == "analyze", landmark_model)
-        with closing(run(job, inputs, jobs)) as rows:
-            failed = [row for row in progress(rows, len(inputs), "Photos") if row["status"] != "ok"]
-        for row in failed[:_FAILURES_SHOWN]:
-            say(f"Failed: {row['image']}: {row['message']}")
-        seconds = time.monotonic() - started
-        say(f"{len(inputs) - len(failed)} ok, {len(failed)} failed, in {seconds:.1f} s. See {output / 'results.csv'}")
-        raise typer.Exit(1 if failed else 0)
-
-    command.__name__, command.__doc__ = name, summary
-    return command
-
-
-segment = _batch_command("segment", "Write each photo's vessel mask, and OUT/results.csv.")
-analyze = _batch_command("analyze", "Write each photo's vessel mask and artery/vein map, and OUT/results.csv.")
 
 
 def explain(

@@ -1,0 +1,102 @@
+"""A table that gives each photo its id, pixel size, eye and the user's own columns."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from retivas.batch.inputs import Input, folded
+from retivas.errors import RetivasError
+from retivas.io.pictures import picture_stem
+from retivas.io.sheets import read_sheet, to_number
+from retivas.measure.facts import check_pixel_size, to_side
+
+_IMAGE_NAMES = ("image", "file", "filename", "file name", "file_name", "path", "photo")
+_PIXEL_SIZE = re.compile(r"pixel[ _-]?size([ _(\[-]*(um|\N{GREEK SMALL LETTER MU}m|microns)[)\]]?)?")
+_UNKNOWN = ("", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "-", "?", ".")
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    number: int
+    image: str
+    cells: tuple[str, ...]
+    pixel_size_um: float | None
+    eye: str | None
+
+
+class Manifest:
+    """``columns`` pass through to the results; ``reserved`` are our own columns."""
+
+    def __init__(self, path: Path, reserved: Collection[str], uses_facts: bool) -> None:
+        self.path, sheet = path, read_sheet(path, *_IMAGE_NAMES)
+        by_name = {folded(column): column for column in sheet.columns}
+        image = next(by_name[name] for name in _IMAGE_NAMES if name in by_name)
+        sizes = [column for name, column in by_name.items() if _PIXEL_SIZE.fullmatch(name)]
+        if len(sizes) > 1:
+            raise RetivasError(f'{path} has two columns for the pixel size: "{sizes[0]}" and "{sizes[1]}"')
+        size, eye = next(iter(sizes), ""), by_name.get("eye", "")
+        if clashes := [each for name, each in by_name.items() if name in reserved and each not in (image, size, eye)]:
+            raise RetivasError(f'{path}: the column "{clashes[0]}" has the name of one of our results; rename it')
+        passed = [column for column in sheet.columns if column not in ((image, size, eye) if uses_facts else (image,))]
+        self.columns = ["id" if column == by_name.get("id") else column for column in passed]
+        self.lines = []
+        for number, row in zip(sheet.lines, sheet.rows, strict=True):
+            size_cell, eye_cell = (row.get(column, "").strip() for column in (size, eye))
+            try:
+                micrometres = None if folded(size_cell) in _UNKNOWN else to_number(size_cell, "the pixel size")
+                if micrometres is not None:
+                    check_pixel_size(micrometres)
+                side = None if folded(eye_cell) in _UNKNOWN else to_side(eye_cell)
+            except RetivasError as error:
+                raise RetivasError(f"{path}, row {number}: {error}") from error
+            self.lines.append(Line(number, row[image].strip(), tuple(row[each] for each in passed), micrometres, side))
+
+    def match(self, photos: Sequence[Input]) -> tuple[list[Line | None], list[Line]]:
+        """Each photo's line, and the lines that name no photo. A name that could mean two photos is an error."""
+        exact = {photo.image: index for index, photo in enumerate(photos)}
+        loose, endings = defaultdict(list), defaultdict(list)
+        for index, photo in enumerate(photos):
+            loose[folded(photo.image)].append(index)
+            parts = folded(Path(photo.path).as_posix()).split("/")
+            for ending in ("/".join(parts[start:]) for start in range(len(parts))):
+                for spelling in {ending, picture_stem(ending)}:
+                    endings[spelling].append(index)
+
+        def candidates(line: Line) -> list[int]:
+            name = re.sub(r"^(\.{1,2}/)+", "", re.sub(r"[\\/]+", "/", line.image))
+            if name in exact:
+                return [exact[name]]
+            if found := loose.get(folded(name)) or endings.get(folded(name)):
+                return found
+            # A whole path from another computer ends in the photo's name.
+            parts = folded(name).split("/") if re.match(r"/|[A-Za-z]:/", name) else []
+            tails = ("/".join(parts[start:]) for start in range(len(parts)))
+            return next((loose[tail] for tail in tails if tail in loose), [])
+
+        matched: list[Line | None] = [None] * len(photos)
+        strays = []
+        for line in self.lines:
+            found = candidates(line)
+            if len(found) > 1:
+                names = " and ".join(photos[index].image for index in found[:2])
+                raise RetivasError(f'{self.path}, row {line.number}: "{line.image}" fits {names}; give its whole path')
+            if not found:
+                strays.append(line)
+            elif (other := matched[found[0]]) and (other.cells, other.pixel_size_um, other.eye) != (
+                line.cells,
+                line.pixel_size_um,
+                line.eye,
+            ):
+                raise RetivasError(
+                    f"{self.path}: rows {other.number} and {line.number} differ, but both are for {photos[found[0]].image}"
+                )
+            else:
+                matched[found[0]] = line
+        if not any(matched):
+            example = f'"{strays[0].image}"' if strays else "its empty table"
+            raise RetivasError(
+                f'no row of {self.path} names one of the photos: compare {example} with "{photos[0].image}"'
+            )
+        return matched, strays

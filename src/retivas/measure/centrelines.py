@@ -1,0 +1,95 @@
+"""Turn chains of skeleton pixels into smooth lines through the middle of the mask. All chains are done at once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import solveh_banded
+
+from retivas.arrays import Bytes, Floats, Integers, Mask, Points
+from retivas.imaging.jit import kernel
+from retivas.measure.widths import level_at
+
+_THIRD_DIFFERENCE = (-1, 3, -3, 1)
+_DOUBTFUL_WEIGHT = 0.003
+
+
+@dataclass(frozen=True, eq=False)
+class Centrelines:
+    """Points about one pixel apart, for all chains end to end."""
+
+    points: Points
+    middles: Points  # before the last smoothing
+    normals: Points
+    half_widths: Floats  # of the mask
+    is_clear: Mask  # of junctions, crossings and gaps
+    stops: Integers  # where each piece ends
+
+
+def smooth_chains(chains: Sequence[Sequence[Points]], mask: Bytes, smoothing: float) -> Centrelines:
+    """A chain is a list of pieces. Bends tighter than about ``smoothing`` pixels are taken for noise."""
+    lines, known, stops, total = [], [], [], 0
+    for pieces in chains:
+        pixels = np.concatenate(pieces)
+        steps = np.abs(np.diff(pixels, prepend=pixels[0]))
+        arc = steps.cumsum()
+        even = np.linspace(0, arc[-1], max(int(arc[-1]) + 1, 2 * len(pieces) + 2))
+        lines.append(np.interp(even, arc, pixels))
+        known.append(steps[np.searchsorted(arc, even).clip(0, len(arc) - 1)] < 1.5)
+        last = np.cumsum([len(piece) for piece in pieces[:-1]], dtype=int)
+        cuts = np.searchsorted(even, (arc[last - 1] + arc[last]) / 2).tolist()
+        for index, cut in enumerate(cuts):  # each piece keeps two points
+            stops.append(
+                min(max(total + cut, (stops[-1] if stops else 0) + 2), total + len(even) - 2 * (len(cuts) - index))
+            )
+        total += len(even)
+        stops.append(total)
+    owner = np.repeat(np.arange(len(lines)), [len(line) for line in lines])
+    piece = np.repeat(np.arange(len(stops)), np.diff(stops, prepend=0))
+    is_known = np.concatenate(known)
+
+    rough = _smooth(np.concatenate(lines), is_known, owner, 1.3 * smoothing)
+    normals, sides = _normals(rough, owner), np.empty((total, 2))
+    _reach_edges(mask, rough, normals, sides)
+    half_widths = sides.mean(axis=1)
+    usual = half_widths[np.lexsort((half_widths, piece))][np.array(stops) - (np.diff(stops, prepend=0) + 1) // 2][piece]
+    is_clear = is_known & (half_widths > 0) & (half_widths < 1.3 * usual + 0.6)
+    middles = rough + normals * is_clear * (sides[:, 1] - sides[:, 0]) / 2
+    points = _smooth(middles, is_clear, owner, smoothing)
+    return Centrelines(points, middles, _normals(points, owner), half_widths, is_clear, np.array(stops))
+
+
+def _smooth(points: Points, is_trusted: Mask, owner: Integers, scale: float) -> Points:
+    """Whittaker's smoother with third differences, which leaves arcs and long waves as they are."""
+    weights = np.where(is_trusted, 1, _DOUBTFUL_WEIGHT)
+    penalty = scale**6 * (owner[:-3] == owner[3:])
+    bands = np.zeros((4, len(points)))
+    bands[0] = weights
+    for band in range(4):
+        for start in range(4 - band):
+            bands[band, start : start + len(penalty)] += penalty * (
+                _THIRD_DIFFERENCE[start] * _THIRD_DIFFERENCE[start + band]
+            )
+    solved = solveh_banded(
+        bands, np.array([points.real * weights, points.imag * weights]).T, lower=True, check_finite=False
+    )
+    return solved[:, 0] + 1j * solved[:, 1]
+
+
+def _normals(points: Points, owner: Integers) -> Points:
+    steps = np.pad(np.diff(points) * (owner[1:] == owner[:-1]), 1)
+    tangents = steps[1:] + steps[:-1] + 1e-12
+    return 1j * tangents / np.abs(tangents)
+
+
+@kernel
+def _reach_edges(mask: Bytes, points: Points, normals: Points, sides: Floats) -> None:
+    """How far the mask reaches against each normal and along it; 0 where the point is off the mask."""
+    for index in range(len(points)):
+        for side in range(2):
+            distance, before = 0.0, level_at(mask, points[index])
+            while before > 100 and distance < 200:
+                level = level_at(mask, points[index] + normals[index] * ((2 * side - 1) * (distance + 0.5)))
+                distance += 0.5 if level > 100 else 0.5 * (before - 100) / (before - level)
+                before = level
+            sides[index, side] = distance

@@ -1,0 +1,222 @@
+"""A mask's skeleton as a graph, with spurs pruned, crossings passed through and gaps closed. Lengths are mask pixels."""
+
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+import cv2
+import numpy as np
+
+from retivas.arrays import Mask, Points
+from retivas.imaging.thinning import follow_lines, thin
+
+_AROUND = np.ones((3, 3), np.uint8)
+_STRAIGHT = 0.85  # the cosine of the sharpest bend that still counts as running on
+_LONGEST_CROSSING = 10  # radii: two vessels that cross at 20 degrees share a centreline for this long
+_LONGEST_GAP = 9  # radii
+
+
+@dataclass(eq=False, slots=True)
+class Node:
+    place: complex
+    radius: float
+    is_on_rim: bool = False  # of the disc
+    arms: list["Arm"] = field(default_factory=list)
+
+    @property
+    def is_tip(self) -> bool:
+        return len(self.arms) == 1 and not self.is_on_rim
+
+
+@dataclass(eq=False, slots=True)
+class Edge:
+    """``points`` run from ``ends[0]`` to ``ends[1]``, and may jump across a crossing or a gap."""
+
+    points: Points
+    radius: float
+    ends: tuple[Node, Node]
+
+
+Arm: TypeAlias = tuple[Edge, int]  # an edge, seen from one of its ends
+
+
+def outward(arm: Arm) -> Points:
+    edge, end = arm
+    return edge.points[::-1] if end else edge.points
+
+
+def far_node(arm: Arm) -> Node:
+    return arm[0].ends[1 - arm[1]]
+
+
+def clearance(arm: Arm) -> int:
+    """How many of an arm's first points a junction distorts."""
+    node = arm[0].ends[arm[1]]
+    return min(int(1.3 * node.radius + 1), (len(arm[0].points) - 1) // 2) if len(node.arms) > 1 else 0
+
+
+def heading(arm: Arm) -> tuple[complex, complex]:
+    """A point just clear of an arm's node, and the arm's direction there."""
+    points, radius = outward(arm), arm[0].radius
+    first = clearance(arm) or min(int(radius), (len(points) - 1) // 2)
+    start, stop = complex(points[first]), complex(points[min(first + int(3 * radius) + 6, len(points) - 1)])
+    step = stop - start or start - arm[0].ends[arm[1]].place or 1
+    return start, step / abs(step)
+
+
+class Graph:
+    """``mask`` has one kind of vessel and ``rival`` the other. A gap may be closed through ``vessels``, which has all."""
+
+    def __init__(self, mask: Mask, rival: Mask, vessels: Mask, disc: Mask) -> None:
+        self.nodes: list[Node] = []
+        self._read(_without_slits(mask), disc)
+        for _ in range(2):
+            self._prune(rival)
+        self._pass_crossings()
+        self._close_gaps(vessels)
+        self.nodes = [node for node in self.nodes if node.arms]
+
+    def _read(self, mask: Mask, disc: Mask) -> None:
+        skeleton = thin(mask) & ~disc
+        radii = cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, 3)
+        forks = skeleton & (cv2.filter2D(skeleton.view(np.uint8), -1, _AROUND, borderType=cv2.BORDER_CONSTANT) > 3)
+        count, labels = cv2.connectedComponents(forks.view(np.uint8))
+        y, x = np.divmod(np.flatnonzero(forks), mask.shape[1])
+        size, *sums = (np.bincount(labels[y, x], each, count)[1:] for each in (None, x, y, radii[y, x].clip(0, 999)))
+        self.nodes = [Node(complex(*place), radius) for *place, radius in (np.array(sums) / size).T.tolist()]
+
+        pixels, starts = follow_lines(skeleton & ~forks)
+        points, along = pixels @ np.array([1, 1j]), radii[pixels[:, 1], pixels[:, 0]].clip(0, 999)
+        stops = np.append(starts, len(points))[1:]
+        near = pixels[np.column_stack([starts, stops - 1])][:, :, None] + np.argwhere(_AROUND) - 1
+        near = labels[near[..., 1].clip(0, mask.shape[0] - 1), near[..., 0].clip(0, mask.shape[1] - 1)]
+        for start, stop, (first, last) in zip(starts.tolist(), stops.tolist(), near.tolist(), strict=True):
+            touched = max(first), max(label for label in last if stop - start > 1 or label != max(first) or not label)
+            radius = float(np.sort(along[start:stop])[(stop - start - 1) // 2])
+            one, other = (
+                self.nodes[label - 1] if label else self._new_node(points[index], radius)
+                for label, index in zip(touched, (start, stop - 1), strict=True)
+            )
+            _add(Edge(points[start:stop], radius, (one, other)))
+        near_disc = cv2.dilate(disc.view(np.uint8), np.ones((7, 7), np.uint8))
+        for node in self.nodes:
+            node.is_on_rim = bool(near_disc[round(node.place.imag), round(node.place.real)])
+        self._dissolve()
+
+    def _new_node(self, place: complex, radius: float) -> Node:
+        self.nodes.append(Node(complex(place), radius))
+        return self.nodes[-1]
+
+    def _prune(self, rival: Mask) -> None:
+        """Drop spurs, and stretches marked as both kinds that are no crossing: some maps mark unknown vessels so."""
+        spurs = {}
+        for node in self.nodes:
+            for edge, end in node.arms:
+                far, length = edge.ends[1 - end], len(edge.points)
+                is_spur = len(node.arms) > 2 and (far.is_tip or far is node) and length < 2.2 * node.radius + 3
+                is_loose = far.is_tip or (end and length > 2 * _LONGEST_CROSSING * edge.radius)
+                if is_spur or (is_loose and _share_on(rival, edge.points[::3]) > 0.8):
+                    spurs[edge] = None
+        for edge in spurs:
+            _remove(edge)
+        self._dissolve()
+
+    def _dissolve(self) -> None:
+        """A node with two arms is no junction."""
+        for node in self.nodes:
+            if len(node.arms) == 2 and not node.is_on_rim and node.arms[0][0] is not node.arms[1][0]:
+                _join(*node.arms)
+
+    def _pass_crossings(self) -> None:
+        """Four arms that pair up straight are two vessels. A slanted crossing thins to two forks and a short link."""
+        for node in self.nodes:
+            if len(node.arms) == 4:
+                _cross(node.arms[:2], node.arms[2:]) or _cross(node.arms[::2], node.arms[1::2])
+        links = {
+            arm[0]: None
+            for node in self.nodes
+            for arm in node.arms
+            if len(node.arms) == len(far_node(arm).arms) == 3
+            and far_node(arm) is not node
+            and len(arm[0].points) < _LONGEST_CROSSING * arm[0].radius
+        }
+        for link in sorted(links, key=lambda edge: len(edge.points)):
+            near, far = ([arm for arm in node.arms if arm[0] is not link] for node in link.ends)
+            if (link, 0) in link.ends[0].arms and len(near) == len(far) == 2 and _cross(near, far):
+                _remove(link)
+
+    def _close_gaps(self, vessels: Mask) -> None:
+        """Join free ends that face each other, a hair apart or across another vessel."""
+        tips = sorted((node for node in self.nodes if node.is_tip), key=lambda node: node.place.real)
+        gaps = []
+        for index, one in enumerate(tips):
+            reach = _LONGEST_GAP * one.radius + 8
+            for other in map(tips.__getitem__, range(index + 1, len(tips))):
+                step = other.place - one.place
+                if step.real > reach:
+                    break
+                if abs(step) < reach and _run_on(one.arms[0], other.arms[0]) > _STRAIGHT:
+                    path = one.place + step * np.linspace(0, 1, 9)
+                    covered = _share_on(vessels, path)
+                    if (1 - covered) * abs(step) < min(one.radius, other.radius) + 2:
+                        gaps.append((abs(step), one, other))
+        for _, one, other in sorted(gaps, key=lambda gap: gap[0]):
+            if one.arms and other.arms and one.arms[0][0] is not other.arms[0][0]:
+                _join(one.arms[0], other.arms[0], trim_tips=True)
+
+
+def _without_slits(mask: Mask) -> Mask:
+    """A light reflex or noise can leave narrow holes in a vessel, which would split it in two."""
+    filled = mask.astype(np.uint8)
+    borders, family = cv2.findContours(filled, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    for index, border in enumerate(borders):
+        if family[0, index, 3] >= 0 and cv2.contourArea(border) < 1.6 * cv2.arcLength(border, True):
+            cv2.fillPoly(filled, [border], (1,))
+    return filled.view(bool)
+
+
+def _run_on(one: Arm, other: Arm) -> float:
+    """1 if two arms are one straight vessel; less as they bend or lie apart; -1 if they differ much in width."""
+    radii = sorted((one[0].radius, other[0].radius))
+    if one[0] is other[0] or radii[1] > 2 * radii[0] + 1:
+        return -1
+    (start, back), (stop, ahead) = heading(one), heading(other)
+    across = stop - start + 3 * (ahead - back)
+    across /= abs(across) or 1
+    return min((-back * across.conjugate()).real, (ahead * across.conjugate()).real)
+
+
+def _cross(near: list[Arm], far: list[Arm]) -> bool:
+    """Join each of two arms to one of two others, if both pairs run straight."""
+    if len({arm[0] for arm in near + far}) < 4:
+        return False
+    fit, far = max(((min(map(_run_on, near, order)), order) for order in (far, far[::-1])), key=lambda pair: pair[0])
+    if fit <= _STRAIGHT:
+        return False
+    for one, other in zip(near, far, strict=True):
+        _join(one, other)
+    return True
+
+
+def _join(one: Arm, other: Arm, trim_tips: bool = False) -> None:
+    before, after = (
+        outward(arm)[min(int(arm[0].radius), len(arm[0].points) // 2) if trim_tips else clearance(arm) :]
+        for arm in (one, other)
+    )
+    radius = (one[0].radius * len(before) + other[0].radius * len(after)) / (len(before) + len(after))
+    _remove(one[0])
+    _remove(other[0])
+    _add(Edge(np.concatenate([before[::-1], after]), radius, (far_node(one), far_node(other))))
+
+
+def _share_on(mask: Mask, points: Points) -> float:
+    return np.count_nonzero(mask[np.rint(points.imag).astype(int), np.rint(points.real).astype(int)]) / len(points)
+
+
+def _add(edge: Edge) -> None:
+    for end, node in enumerate(edge.ends):
+        node.arms.append((edge, end))
+
+
+def _remove(edge: Edge) -> None:
+    for end, node in enumerate(edge.ends):
+        node.arms.remove((edge, end))

@@ -1,0 +1,57 @@
+"""The measurements of an eye. Each module gives a list of them."""
+
+from collections import defaultdict
+
+from retivas.measure.definition import Value
+from retivas.measure.facts import Facts
+from retivas.measure.panel import arcade, branching, calibre, density, fractal, landmarks, tortuosity, width
+from retivas.measure.retina import Retina, Unmeasurable
+
+MODULES = (
+    landmarks,
+    calibre,
+    width,
+    tortuosity,
+    density,
+    fractal,
+    branching,
+    arcade,
+)
+COLUMNS = [column for module in MODULES for each in module.MEASUREMENTS for column in each.columns()]
+FACT_COLUMNS = {
+    "eye": ("text", "left or right: as given, else from the DICOM header, else as detected"),
+    "eye_source": ("text", "given, manifest, dicom or detected"),
+    "eye_detected": ("text", "right if the disc lies to the right of the fovea, or of where the fovea would be"),
+    "pixel_size_um": ("micrometres", "The side of a pixel on the retina"),
+    "pixel_size_source": ("text", "given (by --pixel-size-um or in Python), manifest or dicom"),
+}
+_NAMES_IN_A_NOTE = 3
+
+
+def measure(retina: Retina, facts: Facts) -> tuple[dict[str, Value | None], tuple[str, ...]]:
+    """Every column's value, and the reasons for those that have none."""
+    seen, pixel_size_um = retina.layout.side, facts.pixel_size_um
+    known = facts.eye or seen, facts.eye_source or (seen and "detected"), seen, pixel_size_um, facts.pixel_size_source
+    values: dict[str, Value | None] = dict(zip(FACT_COLUMNS, known, strict=True))
+    lacking = defaultdict(list)
+    for column in COLUMNS:
+        name, *metric = column.units
+        values |= dict.fromkeys(column.units)
+        try:
+            values[name] = value = column.measurement.value(retina, column.kind, column.zone)
+        except Unmeasurable as reason:
+            lacking[str(reason)].append(name)
+            continue
+        if metric and pixel_size_um:
+            values[metric[0]] = float(value) * pixel_size_um**column.measurement.unit.power
+    notes = [*facts.doubts, *(f"{reason} ({_listed(names)})" for reason, names in lacking.items())]
+    if not seen:
+        notes.append("the eye's side cannot be told from the picture")
+    elif seen != values["eye"]:
+        notes.insert(0, f"the eye is stated as {facts.eye}, but the picture disagrees and looks like a {seen} eye")
+    return values, tuple(notes if pixel_size_um else [*notes, "no pixel size, so no micrometres"])
+
+
+def _listed(names: list[str]) -> str:
+    more = len(names) - _NAMES_IN_A_NOTE
+    return ", ".join(names[:_NAMES_IN_A_NOTE]) + (f" and {more} more" if more > 0 else "")

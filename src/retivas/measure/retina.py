@@ -1,0 +1,139 @@
+"""All that a measurement may look at: one eye's traced vessels, masks and landmarks, and the zones about its disc."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property, wraps
+from itertools import permutations
+from typing import Concatenate, ParamSpec, TypeVar
+
+import cv2
+import numpy as np
+
+from retivas.anatomy.landmarks.layout import Layout
+from retivas.arrays import Bytes, Mask, Points
+from retivas.imaging.field import Field
+from retivas.imaging.frame import Frame
+from retivas.imaging.outlines import Outline
+from retivas.io.masks import ARTERY_BIT, VEIN_BIT
+from retivas.measure.vasculature import Segment, Tracer, Vessel
+
+ARTERY, VEIN, VESSEL = KINDS = "artery", "vein", "vessel"  # the last is all of them
+PLURALS = {ARTERY: "arteries", VEIN: "veins", VESSEL: "vessels"}
+_LARGEST_FRAME = 1800  # a photo is halved until its field is no wider
+
+Arguments = ParamSpec("Arguments")
+Answer = TypeVar("Answer")
+
+
+class Unmeasurable(Exception):
+    """Why this eye has no value for a measurement."""
+
+
+@dataclass(frozen=True)
+class Zone:
+    """A ring about the disc's centre, in disc radii; or the whole field."""
+
+    suffix: str
+    title: str
+    radii: tuple[float, float] | None = None
+
+
+WHOLE, ZONE_B, ZONE_C = ZONES = Zone("", "the whole field"), Zone("_b", "zone B", (2, 3)), Zone("_c", "zone C", (2, 5))
+
+
+@dataclass(frozen=True, eq=False)
+class Retina:
+    """``codes`` is the artery/vein map as `retivas.io.masks` codes it, or None with the reason in ``why_no_codes``."""
+
+    green: Bytes
+    field_of_view: Field
+    vessel_mask: Mask
+    codes: Bytes | None
+    layout: Layout
+    why_no_codes: str = ""
+    quality: float | None = None
+    memory: dict[object, object] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def disc(self) -> Outline:
+        if self.layout.disc is None:
+            raise Unmeasurable("no disc in the picture")
+        return self.layout.disc
+
+    @property
+    def fovea(self) -> complex:
+        if self.layout.fovea is None:
+            raise Unmeasurable("no fovea in the picture")
+        return complex(*self.layout.fovea)
+
+    @cached_property
+    def centre(self) -> complex:
+        return complex(*self.disc.centre)
+
+    @cached_property
+    def frame(self) -> Frame:
+        halvings = max(0, int(np.ceil(np.log2(self.field_of_view.diameter / _LARGEST_FRAME))))
+        height, width = self.green.shape
+        return Frame(self.field_of_view, (height, width), self.field_of_view.diameter / 2**halvings, margin=2)
+
+    def mask(self, kind: str) -> Bytes:
+        """On the frame, 0 to 255."""
+        if kind not in self._masks:
+            raise Unmeasurable(f"no artery/vein map: {self.why_no_codes}")
+        return self._masks[kind]
+
+    def vessels(self, kind: str = VESSEL) -> list[Vessel]:
+        self.mask(kind)
+        return self._vessels[kind]
+
+    def segments(self, kind: str = VESSEL) -> list[Segment]:
+        """A segment comes before its daughters."""
+        return [segment for vessel in self.vessels(kind) for segment in vessel.segments]
+
+    def disc_radii(self, points: Points | complex) -> np.ndarray:
+        return np.abs(points - self.centre) * (2 / self.disc.diameter)
+
+    def in_picture(self, points: Points) -> Mask:
+        x, y = np.rint(self.frame.points_to_working(np.column_stack([points.real, points.imag]))).astype(int).T
+        height, width = self.frame.shape
+        return self.frame.inside[y.clip(0, height - 1), x.clip(0, width - 1)]
+
+    def within(self, zone: Zone, points: Points) -> Mask:
+        if zone.radii is None:
+            return np.ones(len(points), bool)
+        radii = self.disc_radii(points)
+        return (radii >= zone.radii[0]) & (radii <= zone.radii[1])
+
+    @cached_property
+    def _masks(self) -> dict[str, Bytes]:
+        masks = {VESSEL: self.frame.to_working(self.vessel_mask.view(np.uint8) * np.uint8(255))}
+        if self.codes is not None:
+            for kind, bit in ((ARTERY, ARTERY_BIT), (VEIN, VEIN_BIT)):
+                masks[kind] = self.frame.to_working(cv2.threshold(self.codes & bit, 0, 255, cv2.THRESH_BINARY)[1])
+        return masks
+
+    @cached_property
+    def _vessels(self) -> dict[str, list[Vessel]]:
+        """Arteries and veins are traced apart, so that one neither forks into the other nor merges with it."""
+        tracer = Tracer(self.green, self.frame, self.mask(VESSEL), self.layout.disc)
+        if self.codes is None:
+            return {VESSEL: tracer.trace(self.mask(VESSEL), np.zeros_like(self.mask(VESSEL)), VESSEL)}
+        arteries, veins = (
+            tracer.trace(self.mask(kind), self.mask(rival), kind) for kind, rival in permutations([ARTERY, VEIN])
+        )
+        return {ARTERY: arteries, VEIN: veins, VESSEL: arteries + veins}
+
+
+def remembered(
+    work: Callable[Concatenate[Retina, Arguments], Answer],
+) -> Callable[Concatenate[Retina, Arguments], Answer]:
+    """For work that several measurements share. The answer is kept with the eye, and goes when the eye does."""
+
+    @wraps(work)
+    def recall(retina: Retina, /, *arguments: Arguments.args, **named: Arguments.kwargs) -> Answer:
+        key = work, arguments, tuple(named.items())
+        if key not in retina.memory:
+            retina.memory[key] = work(retina, *arguments, **named)
+        return retina.memory[key]  # type: ignore[return-value]
+
+    return recall

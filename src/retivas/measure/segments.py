@@ -1,0 +1,56 @@
+"""The table with a row for each segment."""
+
+from typing import Any
+
+from retivas.measure.curves import arc_length, arc_over_chord
+from retivas.measure.panel.calibre import chosen_gauges
+from retivas.measure.retina import ZONE_B, Retina
+
+COLUMNS = {
+    "segment": ("", "Its number within the photo, from 1"),
+    "parent": ("", "The segment from which it leaves; empty at the disc or at a loose end"),
+    "vessel": ("", "The number of the vessel that it is part of, followed through junctions"),
+    "kind": ("", "artery or vein; vessel if the photo has no artery/vein map"),
+    "start_x_px": ("pixels", "The end nearer the disc, to the right. A side branch starts at its trunk's edge"),
+    "start_y_px": ("pixels", "The same, downwards"),
+    "end_x_px": ("pixels", "The other end, to the right"),
+    "end_y_px": ("pixels", "The same, downwards"),
+    "start_disc_radii": ("disc radii", "The start's distance from the disc's centre; empty with no disc"),
+    "length_px": ("pixels", "Along the centreline"),
+    "length_um": ("micrometres", "Along the centreline"),
+    "width_px": ("pixels", "The median full width at half depth; empty if it has no stations"),
+    "width_um": ("micrometres", "The same"),
+    "stations": ("count", "The places at which its width could be measured"),
+    "tortuosity": ("ratio", "Arc over chord; empty for a loop"),
+    "calibre_width_px": (
+        "pixels",
+        "Its width in zone B, on the first segment there of each vessel chosen for CRAE or CRVE",
+    ),
+}
+
+
+def describe_segments(retina: Retina, pixel_size_um: float | None) -> list[dict[str, Any]]:
+    disc, numbers = retina.layout.disc, {segment: number for number, segment in enumerate(retina.segments(), 1)}
+    chosen = {
+        next(each for each in gauge.stretch.segments if retina.within(ZONE_B, each.points).any()): gauge.width
+        for gauge in chosen_gauges(retina)
+    }
+    rows = []
+    for vessel_number, vessel in enumerate(retina.vessels(), 1):
+        for segment in vessel.segments:
+            start, end, length = complex(segment.points[0]), complex(segment.points[-1]), arc_length(segment.points)
+            values = (
+                numbers[segment],
+                segment.parent and numbers[segment.parent],
+                vessel_number,
+                segment.kind,
+                *(start.real, start.imag, end.real, end.imag),
+                disc and float(retina.disc_radii(start)),
+                *(length, pixel_size_um and length * pixel_size_um),
+                *(segment.width, pixel_size_um and segment.width and segment.width * pixel_size_um),
+                len(segment.stations.widths),
+                arc_over_chord(segment.points),
+                chosen.get(segment),
+            )
+            rows.append(dict(zip(COLUMNS, values, strict=True)))
+    return rows

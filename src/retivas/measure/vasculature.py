@@ -1,0 +1,180 @@
+"""The traced vessels of one kind, in the photo's pixels: segments, whole vessels, and where widths were taken."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from retivas.arrays import Bytes, Floats, Integers, Mask, Points
+from retivas.imaging.frame import Frame
+from retivas.imaging.outlines import Outline
+from retivas.measure.centrelines import Centrelines, smooth_chains
+from retivas.measure.graph import Graph, clearance, far_node, outward
+from retivas.measure.trees import Limb, grow_trees
+from retivas.measure.widths import find_edges, mean_profiles, sample_steps
+
+ON = 60  # of 255: a quarter of a reduced pixel, so that thin vessels stay whole
+_LEAST_RUN, _LEAST_STRIDE = 5, 3  # points that give one width, and between widths
+
+
+@dataclass(frozen=True, eq=False)
+class Stations:
+    """Places at which the width was measured, each from the mean profile of a short stretch."""
+
+    places: Points
+    edges: Points  # (n, 2)
+    widths: Floats
+    profiles: Floats  # (n, samples) of green
+    steps: Floats  # pixels between a profile's samples
+
+    @classmethod
+    def joined(cls, parts: list["Stations"]) -> "Stations":
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
+    def __getitem__(self, chosen: slice | Mask) -> "Stations":
+        return Stations(*(values[chosen] for values in vars(self).values()))
+
+
+@dataclass(eq=False)
+class Segment:
+    """A stretch between two junctions or ends, pointing away from the disc."""
+
+    kind: str
+    points: Points
+    stations: Stations
+    middles: Points  # of the mask, unsmoothed, where it is clear of junctions
+    end: complex  # the junction or tip
+    mask_width: float
+    parent: "Segment | None" = field(default=None, repr=False)
+    daughters: list["Segment"] = field(default_factory=list, repr=False)
+
+    @cached_property
+    def width(self) -> float | None:
+        return median(self.stations.widths) if len(self.stations.widths) else None
+
+
+@dataclass(frozen=True, eq=False)
+class Vessel:
+    """Segments that run on into one another: at each bifurcation, into the wider and straighter daughter."""
+
+    segments: list[Segment]
+    points: Points
+
+
+@dataclass(frozen=True, eq=False)
+class Tracer:
+    """What the tracing of each kind of vessel shares. ``vessels`` is on the frame, 0 to 255."""
+
+    green: Bytes
+    frame: Frame
+    vessels: Bytes
+    disc: Outline | None
+
+    def trace(self, mask: Bytes, rival: Bytes, kind: str) -> list[Vessel]:
+        """A vessel comes before those that branch off it. The disc is left out. ``rival`` is the other kind's mask."""
+        frame, disc = self.frame, self.disc and Outline(self.frame.points_to_working(self.disc.points))
+        blind = disc.mask(frame.shape) if disc else np.zeros(frame.shape, bool)
+        graph = Graph(mask > ON, rival > 127, self.vessels > ON, blind)
+        chains = _chains(grow_trees(graph, disc and complex(*disc.centre)))
+        if not chains:
+            return []
+        lines = smooth_chains(
+            [list(map(_clear_points, chain)) for chain in chains], mask, max(2.5, frame.diameter / 400)
+        )
+        points, middles = self._to_photo(lines.points), self._to_photo(lines.middles)
+        stations, firsts = self._measure(lines, points, rival)
+
+        zoom = frame.field.diameter / frame.diameter
+        segments: dict[Limb, Segment] = {}
+        stops, vessels = [0, *lines.stops.tolist()], []
+        for chain in chains:
+            first = stops[len(segments)]
+            for limb in chain:
+                number = len(segments)
+                start, stop = stops[number : number + 2]
+                segments[limb] = Segment(
+                    kind,
+                    points[max(start - 1, first) : stop],
+                    stations[firsts[number] : firsts[number + 1]],
+                    middles[start:stop][lines.is_clear[start:stop]],
+                    complex(self._to_photo(far_node(limb.arm).place)),
+                    2 * zoom * median(lines.half_widths[start:stop:3]),
+                )
+            vessels.append(Vessel([segments[limb] for limb in chain], points[first:stop]))
+        for limb, segment in segments.items():
+            segment.daughters = [segments[daughter] for daughter in limb.daughters]
+            for daughter in segment.daughters:
+                daughter.parent = segment
+        return vessels
+
+    def _measure(self, lines: Centrelines, points: Points, rival: Bytes) -> tuple[Stations, list[int]]:
+        """The stations, and each segment's first."""
+        stride = max(_LEAST_STRIDE, round(self.frame.diameter / 130))
+        runs = _clear_runs(lines, max(_LEAST_RUN, stride), stride)
+        x, y = (np.rint(axis).astype(int) for axis in (lines.points.real, lines.points.imag))
+        runs = runs[_means(rival[y.clip(0, len(rival) - 1), x.clip(0, rival.shape[1] - 1)], runs) < 40]  # no crossings
+        middle, zoom = runs.sum(axis=1) // 2, self.frame.field.diameter / self.frame.diameter
+        half_widths = zoom * _means(lines.half_widths, runs)
+        steps = sample_steps(half_widths)
+        profiles = mean_profiles(self.green, points, lines.normals, runs, steps)
+        free = mean_profiles(self._free, lines.points, lines.normals, middle[:, None] + [0, 1], steps / zoom)
+        edges = find_edges(profiles, 1 - free, half_widths, steps)
+        places, is_found = points[middle], np.isfinite(edges[:, 0])
+        stations = Stations(
+            places, places[:, None] + lines.normals[middle, None] * edges, edges[:, 1] - edges[:, 0], profiles, steps
+        )
+        return stations[is_found], [0, *np.searchsorted(middle[is_found], lines.stops).tolist()]
+
+    @cached_property
+    def _free(self) -> Bytes:
+        return (self.frame.inside & (self.vessels <= ON)).view(np.uint8)
+
+    def _to_photo(self, points: Points | complex) -> Points:
+        origin, corner = self._origin_and_corner
+        return np.asarray(points) * (corner - origin).real + origin
+
+    @cached_property
+    def _origin_and_corner(self) -> Points:
+        return self.frame.points_to_photo([[0, 0], [1, 1]]) @ [1, 1j]
+
+
+def median(values: Floats) -> float:
+    """NumPy's takes twenty times as long on a few values."""
+    ordered = sorted(values.tolist())
+    return (ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
+
+
+def _means(values: Floats, runs: Integers) -> Floats:
+    totals = np.concatenate([[0], values.cumsum(dtype=float)])
+    return (totals[runs[:, 1]] - totals[runs[:, 0]]) / (runs[:, 1] - runs[:, 0])
+
+
+def _chains(roots: list[Limb]) -> list[list[Limb]]:
+    chains, starts = [], list(roots)
+    for limb in starts:
+        chain = [limb]
+        while chain[-1].daughters:
+            trunk, *branches = chain[-1].daughters
+            chain.append(trunk)
+            starts += branches
+        chains.append(chain)
+    return chains
+
+
+def _clear_points(limb: Limb) -> Points:
+    edge, end = limb.arm
+    return outward(limb.arm)[clearance(limb.arm) : len(edge.points) - clearance((edge, 1 - end))]
+
+
+def _clear_runs(lines: Centrelines, shortest: int, stride: int) -> Integers:
+    """(start, stop) of stretches of clear points, about as long as the vessel is wide, spread evenly within each segment."""
+    changes = np.flatnonzero(np.diff(lines.is_clear)) + 1
+    bounds = np.union1d(changes, [0, *lines.stops])
+    runs = []
+    for start, stop in zip(bounds[:-1].tolist(), bounds[1:].tolist(), strict=True):
+        if stop - start >= shortest / 2 and lines.is_clear[start]:
+            length = max(shortest, int(2 * lines.half_widths[(start + stop) // 2]))
+            spare = max(stop - start - length, 0)
+            firsts = range(start + spare % stride // 2, start + spare + 1, stride)
+            runs += [(first, min(first + length, stop)) for first in firsts]
+    return np.array(runs, np.int64).reshape(-1, 2)

@@ -1,0 +1,112 @@
+"""What `segment` and `analyze` return."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from retivas.arrays import Bytes, Floats, Mask
+from retivas.io.masks import ARTERY_BIT, UNKNOWN, VEIN_BIT, from_codes
+from retivas.io.photos import Photo
+from retivas.methods.protocol import VesselMap
+from retivas.parameters import Parameters
+
+if TYPE_CHECKING:
+    from retivas.anatomy.artery_vein import Classes
+    from retivas.anatomy.landmarks.layout import Layout
+    from retivas.measure.facts import Facts
+    from retivas.measure.retina import Retina
+    from retivas.supplied import Supplied
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Segmentation:
+    """``vessels``, ``field`` and ``score`` have the upright photo's size. ``working`` has the method's own stages."""
+
+    photo: Photo
+    vessels: Mask
+    field: Mask
+    method: str
+    parameters: Parameters
+    working: VesselMap
+
+    @cached_property
+    def score(self) -> Floats:
+        """0 to 1, and above one half exactly on ``vessels``."""
+        return self.working.frame.to_photo(self.working.score) * self.field
+
+    def _repr_png_(self) -> bytes:
+        from retivas.drawing.overlay import encode, tinted
+
+        return encode(tinted(self.photo.pixels, self.vessels * np.uint8(UNKNOWN), 900), ".png")
+
+    def __repr__(self) -> str:
+        (height, width), share = self.vessels.shape, self.vessels[self.field].mean()
+        return f"<{type(self).__name__} by {self.method}, {width} x {height}, {share:.1%} vessel>"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Eye(Segmentation):
+    """A segmentation with what was learnt from it. What could not be had is None, with the reason in ``notes``."""
+
+    retina: "Retina"
+    facts: "Facts"
+    measurements: dict[str, Any]  # by column of results.csv
+    notes: tuple[str, ...]
+    classes: "Classes | None"
+    supplied: "Supplied"
+
+    @property
+    def layout(self) -> "Layout":
+        return self.retina.layout
+
+    @cached_property
+    def score(self) -> Floats:
+        return super().score if self.supplied.vessels is None else self.vessels.astype(np.float32)
+
+    @cached_property
+    def artery_vein(self) -> Bytes | None:
+        """RGB: red artery, blue vein, green crossing."""
+        return None if self.retina.codes is None else from_codes(self.retina.codes)
+
+    @cached_property
+    def artery_score(self) -> Floats | None:
+        """On vessels, the chance of artery against vein; 0 elsewhere."""
+        if (codes := self.supplied.codes) is not None:
+            return np.select([codes == ARTERY_BIT, codes == VEIN_BIT], [1, 0], 0.5 * self.vessels).astype(np.float32)
+        return self.classes and self.classes.artery_chance(self.vessels)
+
+    @cached_property
+    def disc(self) -> Mask | None:
+        if self.layout.disc and self.supplied.disc is not None:
+            return self.supplied.disc
+        return self.layout.disc and self.layout.disc.mask(self.photo.shape) & self.field
+
+    @cached_property
+    def cup(self) -> Mask | None:
+        return self.layout.cup and self.layout.cup.mask(self.photo.shape) & self.disc
+
+    def overlay(self, side: int = 1600) -> Bytes:
+        """The photo with its vessels, disc, zones and fovea drawn in, at most ``side`` pixels wide and high."""
+        from retivas.drawing.overlay import draw_overlay
+
+        return draw_overlay(self.photo.pixels, self.retina, side)
+
+    def report(self, title: str = "retivas report") -> str:
+        """A printable HTML page that needs no other file."""
+        from retivas.drawing.report import report_page
+
+        return report_page(title, self.overlay(), self.measurements, self.notes)
+
+    def _repr_html_(self) -> str:
+        from retivas.drawing.report import summary
+
+        return summary(self.overlay(900), self.measurements, self.notes)
+
+    @cached_property
+    def segments(self) -> list[dict[str, Any]]:
+        """The rows of segments.csv."""
+        from retivas.measure.segments import describe_segments
+
+        return describe_segments(self.retina, self.facts.pixel_size_um)
