@@ -37,7 +37,7 @@ class Segmentation:
         return self.working.frame.to_photo(self.working.score) * self.field
 
     def _repr_png_(self) -> bytes:
-        from retivas.drawing.overlay import encode, tinted
+        from retivas.drawing.pictures import encode, tinted
 
         return encode(tinted(self.photo.pixels, self.vessels * np.uint8(UNKNOWN), 900), ".png")
 

@@ -127,7 +127,7 @@ class Job:
                 write_picture(self.folder / row[layer], picture)
         paths = []
         if isinstance(result, Eye):
-            from retivas.drawing.overlay import encode
+            from retivas.drawing.pictures import encode
             from retivas.store.eyes import write_geometry
 
             from_manifest = {"eye_source": photo.eye, "pixel_size_source": photo.pixel_size_um}

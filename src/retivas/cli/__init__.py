@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from retivas.cli import cohorts, scoring, showing, training
+from retivas.cli import cohorts, scoring, showing, training, viewing
 from retivas.errors import RetivasError
 from retivas.version import __version__
 
@@ -20,6 +20,7 @@ app = typer.Typer(
 for command in (
     cohorts.segment,
     cohorts.analyze,
+    viewing.view,
     scoring.evaluate,
     scoring.benchmark,
     showing.explain,

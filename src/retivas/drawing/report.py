@@ -6,7 +6,7 @@ from html import escape
 from typing import Any
 
 from retivas.arrays import Bytes
-from retivas.drawing.overlay import encode
+from retivas.drawing.pictures import encode
 from retivas.measure.panel import COLUMNS
 from retivas.version import __version__
 

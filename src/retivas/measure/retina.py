@@ -14,7 +14,7 @@ from retivas.arrays import Bytes, Mask, Points
 from retivas.imaging.field import Field
 from retivas.imaging.frame import Frame
 from retivas.imaging.outlines import Outline
-from retivas.io.masks import ARTERY_BIT, VEIN_BIT
+from retivas.io.masks import ARTERY_BIT, UNKNOWN, VEIN_BIT
 from retivas.measure.vasculature import Segment, Tracer, Vessel
 
 ARTERY, VEIN, VESSEL = KINDS = "artery", "vein", "vessel"  # the last is all of them
@@ -65,6 +65,11 @@ class Retina:
         if self.layout.fovea is None:
             raise Unmeasurable("no fovea in the picture")
         return complex(*self.layout.fovea)
+
+    @property
+    def any_codes(self) -> Bytes:
+        """With no artery/vein map, all vessels are of unknown kind."""
+        return self.vessel_mask * np.uint8(UNKNOWN) if self.codes is None else self.codes
 
     @cached_property
     def centre(self) -> complex:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from retivas.errors import RetivasError
 from retivas.io.files import walk_files, write_atomically
 from retivas.io.output import CORRECTED, CORRECTIONS, layer_path
-from retivas.store.records import Record, clear, digest, sizes
+from retivas.store.records import Record, clear, digest, set_aside, sizes
 
 if TYPE_CHECKING:
     from retivas.measure.facts import Facts
@@ -34,11 +34,17 @@ class Corrections:
         except (ValueError, TypeError) as error:
             raise RetivasError(f"{path} is damaged; restore it or move it away") from error
 
-    def write(self, folder: Path, name: str) -> None:
-        write_atomically(folder / layer_path(CORRECTIONS, name), json.dumps(vars(self)).encode())
+    @classmethod
+    def current(cls, folder: Path, name: str, automatic: Record) -> "Corrections":
+        """Those of this version of the photo, which may be none yet."""
+        stored = cls.read(folder, name)
+        return stored if stored and stored.photo_sha256 == automatic.sha256 else cls(automatic.sha256)
 
-    def edits_for(self, automatic: Record) -> list[Any]:
-        return self.edits if self.photo_sha256 == automatic.sha256 else []
+    def write(self, folder: Path, name: str) -> None:
+        """Work on another version of the photo is kept."""
+        if (earlier := self.read(folder, name)) and earlier.photo_sha256 != self.photo_sha256:
+            set_aside(folder, layer_path(CORRECTIONS, name))
+        write_atomically(folder / layer_path(CORRECTIONS, name), json.dumps(vars(self)).encode())
 
     def basis(self, automatic: Record) -> str:
         return digest(automatic.basis, automatic.sha256, self.edits)
@@ -58,8 +64,8 @@ def reviewed_names(folder: Path) -> set[str]:
 
 def is_behind(folder: Path, name: str, automatic: Record) -> bool:
     """Whether there are edits whose result has yet to be written."""
-    corrections = Corrections.read(folder, name)
-    return bool(corrections and corrections.edits_for(automatic) and not corrections.result(folder, name, automatic))
+    corrections = Corrections.current(folder, name, automatic)
+    return bool(corrections.edits and not corrections.result(folder, name, automatic))
 
 
 def write_corrected(

@@ -38,7 +38,7 @@ def apply_edits(retina: Retina, edits: Sequence[Edit]) -> Retina:
     if not edits:
         return retina
     layout = retina.layout
-    codes = retina.vessel_mask * np.uint8(UNKNOWN) if retina.codes is None else retina.codes.copy()
+    codes = retina.any_codes.copy()
     for edit in edits:
         if edit["action"] in ("paint", "relabel"):
             _stroke(codes, edit)

@@ -58,7 +58,7 @@ def restore(folder: Path, name: str, row: Mapping[str, Any], photo: Photo) -> tu
         stored["why_no_artery_vein"],
         stored["quality"],
     )
-    return retina, Facts(**stored["facts"])
+    return retina, Facts(**stored["facts"] | {"doubts": tuple(stored["facts"]["doubts"])})
 
 
 def read_layer(path: Path) -> NDArray:

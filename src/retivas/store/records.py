@@ -39,7 +39,14 @@ class Record:
     def find_photo(self, folder: Path) -> Path | None:
         """The very photo that was processed, if it is still there or moved along with the folder."""
         paths = (folder / source for source in self.sources)
-        return next((path for path in paths if path.is_file() and sha256_of(path) == self.sha256), None)
+        return next((path for path in paths if self._is_photo(path)), None)
+
+    def _is_photo(self, path: Path) -> bool:
+        return (
+            bool(self.sha256)
+            and path.is_file()
+            and (signature_of(path) == self.signature or sha256_of(path) == self.sha256)
+        )
 
 
 def signature_of(path: str | Path) -> list[int]:

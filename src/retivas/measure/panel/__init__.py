@@ -5,7 +5,7 @@ from collections import defaultdict
 from retivas.measure.definition import Value
 from retivas.measure.facts import Facts
 from retivas.measure.panel import arcade, branching, calibre, density, fractal, landmarks, tortuosity, width
-from retivas.measure.retina import Retina, Unmeasurable
+from retivas.measure.retina import Retina, Unmeasurable, remembered
 
 MODULES = (
     landmarks,
@@ -28,6 +28,7 @@ FACT_COLUMNS = {
 _NAMES_IN_A_NOTE = 3
 
 
+@remembered
 def measure(retina: Retina, facts: Facts) -> tuple[dict[str, Value | None], tuple[str, ...]]:
     """Every column's value, and the reasons for those that have none."""
     seen, pixel_size_um = retina.layout.side, facts.pixel_size_um

@@ -1,0 +1,59 @@
+"""Serve the viewer on loopback until Ctrl-C."""
+
+import mimetypes
+import secrets
+import socket
+import threading
+import webbrowser
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import uvicorn
+
+from retivas.errors import RetivasError
+from retivas.io.output import is_output_folder
+from retivas.viewer.app import create_app
+from retivas.viewer.desk import Desk
+from retivas.viewer.guard import Guard
+
+mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherwise, and browsers then refuse modules
+
+
+def serve(
+    folder: Path, port: int, opens_browser: bool, models: dict[str, Path | None], announce: Callable[[str], None]
+) -> None:
+    if not is_output_folder(folder):
+        if not folder.is_dir() or any(not each.name.startswith(".") for each in folder.iterdir()):
+            raise RetivasError(
+                f"{folder} is no output folder of retivas. Run 'retivas analyze PHOTOS -o OUT' first, "
+                "or give an empty folder and drop photos onto the page"
+            )
+        from retivas.viewer.dropping import start_empty
+
+        start_empty(folder)
+    desk, token = Desk(folder.absolute()), secrets.token_urlsafe(32)
+    with socket.create_server(("127.0.0.1", port)) as listener:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        port = listener.getsockname()[1]
+        app = Guard(create_app(desk, models), token, port)
+        config = uvicorn.Config(
+            app, log_level="error", lifespan="off", ws="none", proxy_headers=False, timeout_graceful_shutdown=5
+        )
+        address = f"http://127.0.0.1:{port}/?token={token}"
+        announce(address)
+        threading.Thread(target=_warm_up, args=(desk,), daemon=True).start()
+        if opens_browser:
+            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+        try:
+            uvicorn.Server(config).run([listener])
+        finally:
+            desk.save()
+
+
+def _warm_up(desk: Desk) -> None:
+    """Load the measuring code while the person looks at the cohort."""
+    with suppress(RetivasError, OSError):
+        desk.catch_up()
+        if "ok" in (statuses := desk.table.texts("status")):
+            desk.eye(statuses.index("ok")).shapes()
