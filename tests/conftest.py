@@ -1,3 +1,4 @@
+import csv
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -37,6 +38,15 @@ def photo():
 @pytest.fixture(scope="session")
 def analyzed(photo):
     return retivas.analyze(photo)
+
+
+@pytest.fixture(scope="session")
+def read_table():
+    def read(folder, name="results.csv"):
+        with (folder / name).open(encoding="utf-8", newline="") as stream:
+            return list(csv.DictReader(stream))
+
+    return read
 
 
 @pytest.fixture

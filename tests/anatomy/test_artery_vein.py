@@ -6,6 +6,7 @@ from retivas.anatomy.artery_vein import classify
 from retivas.anatomy.branches import find_branches
 from retivas.imaging.field import Field
 from retivas.imaging.frame import Frame
+from retivas.io.masks import from_codes
 
 SHAPE = (256, 256)
 FRAME = Frame(Field(np.array([[0, 0], [256, 0], [256, 256], [0, 256]]) - 0.5, 256), SHAPE, 256)
@@ -21,7 +22,7 @@ def lines(*ends):
 
 def picture(vessels, artery, crossing=None):
     logits = np.array([artery, np.full(SHAPE, -5) if crossing is None else crossing], np.float32)
-    return classify(vessels, FRAME, logits[:, 2::4, 2::4]).picture(vessels)
+    return from_codes(classify(vessels, FRAME, logits[:, 2::4, 2::4]).codes(vessels))
 
 
 def test_a_cross_has_four_branches_and_two_straight_meetings():

@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 import pytest
-from scipy.stats import mannwhitneyu
+from scipy.stats import mannwhitneyu, t
 
 from retivas import PhotoError, evaluate
 from retivas.evaluation.metrics import curve_areas, mean_with_interval
@@ -59,3 +59,10 @@ def test_the_interval_is_students():
 def test_other_sizes_are_refused():
     with pytest.raises(PhotoError, match="5 x 4 pixels but the truth is 4 x 5"):
         evaluate(np.ones((4, 5)), np.ones((5, 4)))
+
+
+@pytest.mark.parametrize("count", [2, 3, 20, 5000])
+def test_the_interval_is_students(count):
+    values = np.random.default_rng(0).random(count)
+    mean, _, high = mean_with_interval(values.tolist())
+    assert high - mean == pytest.approx(t.ppf(0.975, count - 1) * values.std(ddof=1) / count**0.5, rel=1e-5)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from retivas.arrays import Floats, Integers, Mask
-from retivas.imaging.thinning import thin
+from retivas.imaging.thinning import ZHANG_SUEN, thin
 
 _AROUND = np.ones((3, 3), np.uint8)
 _JUNCTION_RADIUS = 3  # two forks this close are one crossing
@@ -27,7 +27,7 @@ class Branches:
 
 
 def find_branches(vessels: Mask) -> Branches:
-    skeleton = thin(vessels)
+    skeleton = thin(vessels, ZHANG_SUEN)
     forks = skeleton & (cv2.filter2D(skeleton.view(np.uint8), -1, _AROUND, borderType=cv2.BORDER_CONSTANT) > 3)
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * _JUNCTION_RADIUS + 1,) * 2)
     zones = cv2.dilate(forks.view(np.uint8), disc)

@@ -42,10 +42,10 @@ def parameters(method: options.Method = DEFAULT_METHOD, preset: options.Preset =
 
 
 def example(file: Annotated[Path, typer.Argument(help="Where to put it.")] = Path("retina.jpg")) -> None:
-    """Write an example photo (Mikael Häggström, CC0, from scikit-image)."""
+    """Write an example photo (Mikael Häggström, CC0)."""
     from retivas.io.files import write_atomically
 
-    photo = resources.files("skimage.data").joinpath("retina.jpg").read_bytes()
+    photo = resources.files(__package__).joinpath("example.jpg").read_bytes()
     if file.exists() and (file.is_dir() or file.read_bytes() != photo):
         raise RetivasError(f"{file} already exists; give another name")
     write_atomically(file, photo)

@@ -13,7 +13,8 @@ from retivas.parameters import read_parameter_file
 
 def train(
     folders: Annotated[
-        list[Path], typer.Argument(metavar="DATASET...", help="Public sets, or folders with images/ and vessels/.")
+        list[Path],
+        typer.Argument(metavar="DATASET...", help="Public sets, your own labelled folders, or a reviewed OUT."),
     ],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The ONNX file to write.")],
     task: Annotated[

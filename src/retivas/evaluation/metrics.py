@@ -10,11 +10,10 @@ from typing import TypeAlias
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtrit
-from skimage.morphology import skeletonize
 
 from retivas.arrays import Floats, Integers, Mask
 from retivas.errors import PhotoError, RetivasError
+from retivas.imaging.thinning import ZHANG_SUEN, thin
 from retivas.io.masks import is_graded, read_levels, to_levels, to_mask
 
 MaskSource: TypeAlias = NDArray | str | PathLike[str]
@@ -103,9 +102,8 @@ def centreline_dice(found: Mask, actual: Mask) -> float:
 @functools.lru_cache(maxsize=6)
 def _skeleton(packed: bytes, shape: tuple[int, ...]) -> tuple[Integers, ...]:
     """Remembered, because a benchmark scores each truth, and most masks, more than once."""
-    return np.nonzero(
-        skeletonize(np.unpackbits(np.frombuffer(packed, np.uint8), count=math.prod(shape)).reshape(shape))
-    )
+    mask = np.unpackbits(np.frombuffer(packed, np.uint8), count=math.prod(shape)).reshape(shape).view(bool)
+    return np.nonzero(thin(mask, ZHANG_SUEN))
 
 
 def ranked_counts(scores: NDArray, actual: Mask) -> tuple[Floats, Floats]:
@@ -133,8 +131,15 @@ def mean_with_interval(values: Sequence[float]) -> tuple[float, float, float]:
     defined = np.array([value for value in values if not math.isnan(value)], float)
     if len(defined) < 2:
         return float(defined[0]) if len(defined) else math.nan, math.nan, math.nan
-    half_width = stdtrit(len(defined) - 1, 0.975) * defined.std(ddof=1) / math.sqrt(len(defined))
+    half_width = _t_975(len(defined) - 1) * defined.std(ddof=1) / math.sqrt(len(defined))
     return float(defined.mean()), float(defined.mean() - half_width), float(defined.mean() + half_width)
+
+
+def _t_975(freedom: int) -> float:
+    """With t = sqrt(freedom) tan(angle), Student's density is cos(angle) to the power freedom - 1."""
+    angles = np.linspace(0, min(np.pi / 2, 9 / math.sqrt(freedom)), 20_001)
+    mass = np.concatenate([[0], (np.cos((angles[1:] + angles[:-1]) / 2) ** (freedom - 1)).cumsum()])
+    return math.sqrt(freedom) * math.tan(np.interp(0.95 * mass[-1], mass, angles))
 
 
 def summarise(scores: Sequence[Scores]) -> tuple[dict[str, float], ...]:

@@ -1,12 +1,10 @@
 """RET-TORT (Grisan et al. 2008): centrelines that a clinician ranked by tortuosity."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-from scipy.interpolate import CubicSpline
-from scipy.stats import spearmanr
 
 from retivas.arrays import Points
 from retivas.errors import RetivasError
@@ -26,14 +24,27 @@ def ranking_rows(table: Path) -> Iterator[Row]:
     for kind, clicked in vessels.items():
         lines, ranks = [_spline(np.array(points)) for points in clicked.values()], [rank for _, rank in clicked]
         correlations = {
-            score.__name__: float(spearmanr([score(line) for line in lines], ranks)[0])
+            score.__name__: rank_correlation([score(line) or 0 for line in lines], ranks)
             for score in (tortuosity_density, arc_over_chord, squared_curvature)
         }
         yield {"dataset": "RET-TORT", "subset": kind, "source": "retivas", "vessels": len(lines), **correlations}
 
 
 def _spline(points: Points) -> Points:
-    """The set gives a point every 20 pixels or so."""
+    """The set gives a point every 30 pixels or so. As in its paper, a cubic spline fills in the rest."""
     points = points[np.diff(points, prepend=np.inf) != 0]
-    arc = np.abs(np.diff(points, prepend=points[0])).cumsum()
-    return CubicSpline(arc, points, bc_type="natural")(np.linspace(0, arc[-1], int(arc[-1]) + 3))
+    steps = np.abs(np.diff(points))
+    system = np.diag(2 * (steps[:-1] + steps[1:])) + np.diag(steps[1:-1], 1) + np.diag(steps[1:-1], -1)
+    bends = np.pad(np.linalg.solve(system, 6 * np.diff(np.diff(points) / steps)), 1)
+    arc = np.concatenate([[0], steps.cumsum()])
+    even = np.linspace(0, arc[-1], int(arc[-1]) + 3)
+    piece = np.searchsorted(arc[1:-1], even)
+    t = (even - arc[piece]) / steps[piece]
+    bulge = ((1 - t) ** 3 - (1 - t)) * bends[piece] + (t**3 - t) * bends[piece + 1]
+    return np.interp(even, arc, points) + bulge * steps[piece] ** 2 / 6
+
+
+def rank_correlation(first: Sequence[float], second: Sequence[float]) -> float:
+    """Spearman's, with tied values at their mean rank."""
+    ranks = [sum(np.searchsorted(np.sort(each), each, side) for side in ("left", "right")) for each in (first, second)]  # type: ignore[call-overload]
+    return float(np.corrcoef(ranks)[0, 1])

@@ -1,14 +1,15 @@
-"""Thin a mask to lines one pixel wide (Guo and Hall 1989), and follow those lines."""
+"""Thin a mask to lines one pixel wide, and follow those lines."""
 
 import numpy as np
 
 from retivas.arrays import Bytes, Integers, Mask
 from retivas.imaging.jit import kernel
 
+_AROUND = (np.arange(256) >> np.arange(8)[:, None] & 1).astype(bool)  # all neighbourhoods, anticlockwise from east
 
-def _removable() -> Mask:
-    """For each of the two sub-iterations and each of the 256 neighbourhoods, whether the pixel goes."""
-    x = (np.arange(256) >> np.arange(8)[:, None] & 1).astype(bool)  # anticlockwise from east
+
+def _guo_hall(x: Mask) -> Mask:
+    """For each of the two sub-iterations and each neighbourhood, whether the pixel goes."""
     sides, corners, next_sides = x[::2], x[1::2], np.roll(x[::2], -1, axis=0)
     is_simple = (~sides & (corners | next_sides)).sum(axis=0) == 1
     pairs = np.minimum((sides | corners).sum(axis=0), (corners | next_sides).sum(axis=0))
@@ -16,19 +17,31 @@ def _removable() -> Mask:
     return is_simple & (pairs >= 2) & (pairs <= 3) & ~facing
 
 
-_REMOVABLE = _removable()
+def _zhang_suen(x: Mask) -> Mask:
+    """With the departures that make it equal scikit-image's, pixel for pixel, as published clDice figures use that."""
+    (east, north, west, south), count = x[::2], x.sum(axis=0)
+    has_one_arm = (~x & np.roll(x, -1, axis=0)).sum(axis=0) == 1
+    facing = np.array([east & south & (north | west), north & west & (east | south)])
+    rule = has_one_arm & (count >= 2) & (count <= 6) & ~facing
+    rule[0, [5, 13, 20, 22, 24, 48, 52, 54, 65, 80, 88, 96, 112, 129, 192, 193]] ^= True
+    rule[1, [3, 6, 7, 12, 20, 24, 28, 65, 80, 97, 99, 133, 192, 208]] ^= True
+    return rule
 
 
-def thin(mask: Mask) -> Mask:
-    padded = np.pad(mask, 1)
+GUO_HALL = _guo_hall(_AROUND)  # 1989; it leaves no staircase corners, so lines are easy to follow
+ZHANG_SUEN = _zhang_suen(_AROUND)  # 1984
+
+
+def thin(mask: Mask, rule: Mask = GUO_HALL) -> Mask:
+    padded = np.pad(np.ascontiguousarray(mask), 1)
     pixels = np.flatnonzero(padded)
-    _peel(padded.view(np.uint8).ravel(), pixels, np.empty_like(pixels), _neighbours(padded), _REMOVABLE)
+    _peel(padded.view(np.uint8).ravel(), pixels, np.empty_like(pixels), _neighbours(padded), rule)
     return padded[1:-1, 1:-1].copy()
 
 
 def follow_lines(lines: Mask) -> tuple[Integers, Integers]:
     """For lines with no junctions: the (x, y) of all pixels in order along each line, and where each line starts."""
-    padded = np.pad(lines, 1)
+    padded = np.pad(np.ascontiguousarray(lines), 1)
     pixels = np.flatnonzero(padded)
     order, is_first = np.empty_like(pixels), np.zeros(len(pixels), bool)
     _follow(padded.view(np.uint8).ravel(), pixels, _neighbours(padded), order, is_first)

@@ -1,6 +1,5 @@
 """Read an ophthalmic DICOM file: its pixels, pixel spacing and laterality, and nothing about the patient."""
 
-import functools
 import io
 import warnings
 from collections.abc import Callable
@@ -12,9 +11,7 @@ from numpy.typing import NDArray
 
 from retivas.errors import PhotoError
 
-_JPEG_BASELINE, _JPEG_LOSSLESS = "1.2.840.10008.1.2.4.50", ("1.2.840.10008.1.2.4.57", "1.2.840.10008.1.2.4.70")
-_JPEG_LS = "1.2.840.10008.1.2.4.80", "1.2.840.10008.1.2.4.81"
-DECODER_DEPENDENCIES = dict.fromkeys((*_JPEG_LOSSLESS, *_JPEG_LS), ("imagecodecs",))  # pydicom's plugins have this
+_JPEG_BASELINE = "1.2.840.10008.1.2.4.50"
 
 warnings.filterwarnings("ignore", module="pydicom")  # they quote the header's values
 
@@ -31,7 +28,6 @@ def decode_dicom(
 ) -> tuple[NDArray, Header]:
     import pydicom
 
-    _add_lossless_jpeg()
     try:
         dataset = pydicom.dcmread(stream, stop_before_pixels=True)  # type: ignore[arg-type]
         if "Rows" not in dataset:
@@ -44,9 +40,10 @@ def decode_dicom(
         syntax = dataset.file_meta.TransferSyntaxUID
         if syntax.is_compressed and not pydicom.pixels.get_decoder(syntax).is_available:
             raise NotImplementedError
+        plugin = "pillow" if syntax == _JPEG_BASELINE or syntax in pydicom.uid.JPEG2000TransferSyntaxes else ""
         if syntax == _JPEG_BASELINE:
             check_jpeg(pydicom.encaps.get_frame(dataset.PixelData, 0, number_of_frames=1), "L")
-        pixels = pydicom.pixels.pixel_array(dataset, index=0)  # RGB, also from YBR
+        pixels = pydicom.pixels.pixel_array(dataset, index=0, decoding_plugin=plugin)  # RGB, also from YBR
         if dataset.PhotometricInterpretation == "PALETTE COLOR":
             pixels = pydicom.pixels.apply_color_lut(pixels, dataset)
         elif dataset.PhotometricInterpretation == "MONOCHROME1":
@@ -72,30 +69,3 @@ def _header(dataset: Any) -> Header:
     if not abs(down - across) <= 0.01 * down:
         return Header(eye=eye, doubts=("the DICOM header's pixels are not square, so their spacing was not used",))
     return Header(round((down + across) / 2, 9), eye)
-
-
-@functools.cache
-def _add_lossless_jpeg() -> None:
-    from pydicom.pixels import get_decoder
-
-    for syntax in DECODER_DEPENDENCIES:
-        get_decoder(syntax).add_plugin("retivas", (__name__, "decode_frame"))
-
-
-def is_available(syntax: str) -> bool:
-    return syntax in DECODER_DEPENDENCIES
-
-
-def decode_frame(content: bytes, runner: Any) -> bytes:
-    """The samples as they were stored; pydicom turns YBR into RGB."""
-    import imagecodecs
-
-    if runner.transfer_syntax in _JPEG_LS:
-        pixels = imagecodecs.jpegls_decode(content)
-    elif b"\xff\xd9" not in content[-8:]:
-        raise ValueError("cut off")
-    else:
-        space = "RGB" if runner.samples_per_pixel == 3 else None
-        pixels = imagecodecs.jpeg8_decode(content, colorspace=space, outcolorspace=space)
-    runner.set_option("planar_configuration", 0)
-    return pixels.astype(runner.pixel_dtype).tobytes()

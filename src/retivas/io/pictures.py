@@ -97,7 +97,7 @@ def _decode(stream: io.BufferedIOBase) -> NDArray:
         image = Image.open(stream, formats=_FORMATS)  # type: ignore[arg-type]
     except UnidentifiedImageError:
         stream.seek(0)
-        if stream.read(4) in (b"II*\0", b"MM\0*"):  # Pillow knows no float colour
+        if stream.read(4) in (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"):  # Pillow knows no float colour, nor all BigTIFF
             return _decode_deep_tiff(_content(stream))
         raise
     _check_size(*image.size)
@@ -105,10 +105,7 @@ def _decode(stream: io.BufferedIOBase) -> NDArray:
     if image.format == "TIFF" and np.max(image.getexif().get(ExifTags.Base.BitsPerSample, 8)) > 8:
         return _decode_deep_tiff(_content(stream))
     if image.mode in ("RGB", "RGBA") and (image.format in ("JPEG2000", "PPM") or _is_deep_png(image)):
-        pixels = cv2.imdecode(np.frombuffer(_content(stream), np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR_RGB)
-        if pixels is None:
-            raise OSError("its pixels cannot be decoded")
-        return pixels
+        return _decode_with_opencv(_content(stream), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR_RGB)
     if image.format in ("JPEG", "MPO") and image.mode in ("L", "RGB"):
         pixels = _decode_jpeg(_content(stream), image.mode)
         if pixels is not None:
@@ -132,15 +129,43 @@ def _decode_jpeg(content: bytes, mode: str) -> NDArray | None:
 
 
 def _decode_deep_tiff(content: bytes) -> NDArray:
-    import tifffile  # slow to import, and OpenCV garbles 16-bit planar files
+    import tifffile  # slow to import; it reads the layout, and OpenCV unpacks
 
-    page = tifffile.TiffFile(io.BytesIO(content)).pages.first
+    stream = io.BytesIO(content)
+    page = tifffile.TiffFile(stream, mode="r+").pages.first
     _check_size(page.imagewidth, page.size // max(page.imagewidth * min(page.samplesperpixel, 4), 1))
-    pixels = page.asarray()
+    tags, orientation = page.tags, page.tags.valueof("Orientation", 1)
+    if "Orientation" in tags:
+        tags["Orientation"].overwrite(1)
+    if page.compression == tifffile.COMPRESSION.NONE and page.bitspersample % 8 == 0:
+        pixels = np.moveaxis(page.asarray(), page.axes.index("S"), -1) if "S" in page.axes else page.asarray()
+    elif page.planarconfig == tifffile.PLANARCONFIG.SEPARATE and (count := page.samplesperpixel) > 1:
+        # OpenCV garbles deep planar files, so each plane is shown to it as a grey picture.
+        part = "Tile" if page.is_tiled else "Strip"
+        places = {f"{part}Offsets": page.dataoffsets, f"{part}ByteCounts": page.databytecounts}
+        for name in ("SamplesPerPixel", "PhotometricInterpretation"):
+            tags[name].overwrite(1)
+        if "ExtraSamples" in tags:
+            tags["ExtraSamples"].overwrite(())
+        planes = []
+        for plane in range(min(count, 3)):
+            for name, values in places.items():
+                tags[name].overwrite(np.reshape(values, (count, -1))[plane].tolist())
+            planes.append(_decode_with_opencv(stream.getvalue(), cv2.IMREAD_ANYDEPTH))
+        pixels = np.dstack(planes)
+    else:
+        pixels = _decode_with_opencv(
+            stream.getvalue(), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR_RGB * (page.samplesperpixel > 2)
+        )
     if page.photometric == tifffile.PHOTOMETRIC.MINISWHITE:
-        pixels = (2**page.bitspersample - 1 if pixels.dtype.kind == "u" else pixels.max()) - pixels
-    pixels = np.moveaxis(pixels, page.axes.index("S"), -1) if "S" in page.axes else pixels
-    return _upright(pixels, page.tags.valueof("Orientation", 1))
+        pixels = (np.iinfo(pixels.dtype).max if pixels.dtype.kind == "u" else pixels.max()) - pixels
+    return _upright(pixels, orientation)
+
+
+def _decode_with_opencv(content: bytes, flags: int) -> NDArray:
+    if (pixels := cv2.imdecode(np.frombuffer(content, np.uint8), flags)) is None:
+        raise OSError("its pixels cannot be decoded")
+    return pixels
 
 
 def _is_deep_png(image: Image.Image) -> bool:

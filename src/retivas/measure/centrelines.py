@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import solveh_banded
 
 from retivas.arrays import Bytes, Floats, Integers, Mask, Points
 from retivas.imaging.jit import kernel
@@ -48,20 +47,19 @@ def smooth_chains(chains: Sequence[Sequence[Points]], mask: Bytes, smoothing: fl
     piece = np.repeat(np.arange(len(stops)), np.diff(stops, prepend=0))
     is_known = np.concatenate(known)
 
-    rough = _smooth(np.concatenate(lines), is_known, owner, 1.3 * smoothing)
+    rough = _smooth(np.concatenate(lines), np.where(is_known, 1, _DOUBTFUL_WEIGHT), owner, 1.3 * smoothing)
     normals, sides = _normals(rough, owner), np.empty((total, 2))
     _reach_edges(mask, rough, normals, sides)
     half_widths = sides.mean(axis=1)
     usual = half_widths[np.lexsort((half_widths, piece))][np.array(stops) - (np.diff(stops, prepend=0) + 1) // 2][piece]
     is_clear = is_known & (half_widths > 0) & (half_widths < 1.3 * usual + 0.6)
     middles = rough + normals * is_clear * (sides[:, 1] - sides[:, 0]) / 2
-    points = _smooth(middles, is_clear, owner, smoothing)
+    points = _smooth(middles, np.where(is_clear, 1, _DOUBTFUL_WEIGHT), owner, smoothing)
     return Centrelines(points, middles, _normals(points, owner), half_widths, is_clear, np.array(stops))
 
 
-def _smooth(points: Points, is_trusted: Mask, owner: Integers, scale: float) -> Points:
+def _smooth(points: Points, weights: Floats, owner: Integers, scale: float) -> Points:
     """Whittaker's smoother with third differences, which leaves arcs and long waves as they are."""
-    weights = np.where(is_trusted, 1, _DOUBTFUL_WEIGHT)
     penalty = scale**6 * (owner[:-3] == owner[3:])
     bands = np.zeros((4, len(points)))
     bands[0] = weights
@@ -70,16 +68,31 @@ def _smooth(points: Points, is_trusted: Mask, owner: Integers, scale: float) -> 
             bands[band, start : start + len(penalty)] += penalty * (
                 _THIRD_DIFFERENCE[start] * _THIRD_DIFFERENCE[start + band]
             )
-    solved = solveh_banded(
-        bands, np.array([points.real * weights, points.imag * weights]).T, lower=True, check_finite=False
-    )
-    return solved[:, 0] + 1j * solved[:, 1]
+    solution = points * weights
+    _solve_banded(bands, solution)
+    return solution
 
 
 def _normals(points: Points, owner: Integers) -> Points:
     steps = np.pad(np.diff(points) * (owner[1:] == owner[:-1]), 1)
     tangents = steps[1:] + steps[:-1] + 1e-12
     return 1j * tangents / np.abs(tangents)
+
+
+@kernel
+def _solve_banded(bands: Floats, values: Points) -> None:
+    """Gaussian elimination in place, for a symmetric matrix whose diagonals are the rows of ``bands``."""
+    count = len(values)
+    for row in range(count):
+        for below in range(1, min(4, count - row)):
+            factor = bands[below, row] / bands[0, row]
+            values[row + below] -= factor * values[row]
+            for band in range(below, 4):
+                bands[band - below, row + below] -= factor * bands[band, row]
+    for row in range(count - 1, -1, -1):
+        for below in range(1, min(4, count - row)):
+            values[row] -= bands[below, row] * values[row + below]
+        values[row] *= 1 / bands[0, row]
 
 
 @kernel

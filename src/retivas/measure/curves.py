@@ -4,7 +4,7 @@ import numpy as np
 
 from retivas.arrays import Floats, Points
 
-_LEAST_TURN = 0.1  # radians by which the heading must swing back for a new turn to begin
+_LEAST_TURN = 0.15  # radians by which the heading must swing back for a new turn to begin
 
 
 def arc_length(points: Points) -> float:
@@ -53,4 +53,6 @@ def _inflections(headings: Floats) -> list[int]:
         elif way >= 0 and headings[high] - headings[peak] > _LEAST_TURN:
             found += [high] * (way != 0)
             way, low = -1, peak
-    return found
+    # As in the paper, a straight stretch between two turns is shared equally.
+    turned = (np.flatnonzero(np.abs(headings - headings[peak]) > _LEAST_TURN / 2) - peak for peak in found)
+    return [peak + (away[away < 0][-1] + away[away > 0][0] + 1) // 2 for peak, away in zip(found, turned, strict=True)]

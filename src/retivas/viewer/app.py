@@ -23,7 +23,9 @@ _LISTED = ("image", "id", "status", "message", "eye", "quality", "crae_px", "crv
 
 
 def create_app(desk: Desk, models: dict[str, Path | None]) -> FastAPI:
-    app = FastAPI(openapi_url=None)
+    app = FastAPI(
+        openapi_url=None, telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False}
+    )
 
     def eye_id(key: str) -> int:
         """A row's number and a digest of its name, so that a page left open over a new run cannot mix up two eyes."""

@@ -7,6 +7,8 @@ from pathlib import Path
 from retivas.errors import RetivasError
 from retivas.evaluation.datasets import find_datasets
 from retivas.evaluation.landmark_sets import LandmarkCase, find_landmark_sets
+from retivas.io.output import is_output_folder
+from retivas.store.labels import reviewed_eyes
 
 MAX_PHOTOS = 2000  # each takes about 4 MB of memory
 
@@ -21,6 +23,11 @@ def find_landmark_sources(folders: Sequence[Path]) -> LandmarkSources:
     """The vessel sets have no such labels, but they show the network more cameras."""
     sources = LandmarkSources()
     for folder in folders:
+        if is_output_folder(folder):
+            reviewed = [LandmarkCase(eye.photo, False, eye.disc, fovea=eye.fovea) for eye in reviewed_eyes(folder)]
+            sources.sets.append((folder.resolve().name, reviewed))
+            sources.has_own = True
+            continue
         others = find_datasets(folder, required=False)
         labelled = find_landmark_sets(folder)
         known = {case.photo for cases in labelled.values() for case in cases}

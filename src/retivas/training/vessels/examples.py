@@ -6,11 +6,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from skimage.morphology import skeletonize
 
 from retivas.arrays import Bytes, Floats, Mask
 from retivas.imaging.field import find_field
 from retivas.imaging.frame import Frame
+from retivas.imaging.thinning import ZHANG_SUEN, thin
 from retivas.io.masks import read_mask
 from retivas.io.photos import Photo
 from retivas.methods.net.inputs import DIAMETER, working_diameter
@@ -34,7 +34,7 @@ def make_example(
     lesions = nothing if lesions is None else lesions
     planes = (vessels * ~lesions, *(classes or (nothing, nothing)), lesions)
     labels = frame.to_working(np.dstack([(plane * np.uint8(255)).astype(np.uint8) for plane in planes]))
-    labels[skeletonize(labels[..., 0] > 100), 3] = 255
+    labels[thin(labels[..., 0] > 100, ZHANG_SUEN), 3] = 255
     return Example(np.dstack([frame.to_working(_colour(photo)), frame.inside * np.uint8(255)]), labels)
 
 

@@ -11,7 +11,9 @@ from retivas.evaluation.folders import read_vessel_labels
 from retivas.evaluation.pairing import FIRST_OBSERVER, Named, Partners, list_masks
 from retivas.io.files import walk_files
 from retivas.io.masks import read_classes
+from retivas.io.output import is_output_folder
 from retivas.io.photos import Photo
+from retivas.store.labels import reviewed_eyes
 
 MAX_PHOTOS = 500  # each takes 15 to 25 MB of memory
 _PHOTO_FOLDERS = ("images", "photos")
@@ -32,7 +34,7 @@ def find_sources(folders: Sequence[Path]) -> Sources:
     for folder in folders:
         if not folder.is_dir():
             raise RetivasError(f"{folder} is not a folder")
-        if own := _own_cases(folder):
+        if own := _reviewed_cases(folder) or _own_cases(folder):
             sources.sets.append((folder.resolve().name, own))
             sources.has_own = True
             continue
@@ -46,6 +48,11 @@ def find_sources(folders: Sequence[Path]) -> Sources:
     if not 0 < count <= MAX_PHOTOS:
         raise RetivasError(f"training takes 1 to {MAX_PHOTOS} photos with vessel masks; these folders hold {count}")
     return sources
+
+
+def _reviewed_cases(folder: Path) -> list[Case]:
+    eyes = reviewed_eyes(folder) if is_output_folder(folder) else []
+    return [Case(eye.name, eye.photo, eye.vessels, artery_vein=eye.artery_vein) for eye in eyes]
 
 
 def _own_cases(folder: Path) -> list[Case]:

@@ -1,0 +1,133 @@
+import http.client
+import json
+import shutil
+from urllib.parse import urlsplit
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import retivas
+from retivas.store.folder import locked
+
+
+class Client:
+    def __init__(self, address):
+        parts = urlsplit(address)
+        self.host, self.cookie = parts.netloc, f"retivas_{parts.port}={parts.query.removeprefix('token=')}"
+
+    def send(self, path, method="GET", body=None, **headers):
+        connection = http.client.HTTPConnection(self.host)
+        headers = {"Cookie": self.cookie, "Content-Type": "application/json"} | {
+            k.replace("_", "-"): v for k, v in headers.items()
+        }
+        connection.request(method, path, json.dumps(body) if isinstance(body, dict) else body, headers)
+        response = connection.getresponse()
+        return response.status, response.read()
+
+    def ask(self, path, *more):
+        status, content = self.send(f"/api/{path}", *more)
+        assert status == 200, content
+        return json.loads(content)
+
+    def eye(self, number):
+        return f"eyes/{self.ask('cohort')['values']['key'][number]}"
+
+    def edit(self, **edit):
+        eye = self.eye(0)
+        return self.ask(f"{eye}/edits", "POST", {"version": self.ask(eye)["version"], "edit": edit})["row"]
+
+
+def test_only_the_printed_address_is_answered(viewer, out):
+    with viewer(out) as (address, _):
+        client = Client(address)
+        assert address.startswith("http://127.0.0.1:")
+        for path in ("/", "/main.js", "/api/cohort", "/api/download/results", f"/api/{client.eye(0)}/photo"):
+            assert client.send(path)[0] == 200
+            for wrong in (
+                {"Cookie": ""},
+                {"Cookie": client.cookie[:-1]},
+                {"Host": "example.org"},
+                {"Origin": "http://127.0.0.1:1"},
+                {"Origin": "null"},
+                {"Sec_Fetch_Site": "same-site"},
+            ):
+                assert client.send(path, **wrong)[0] == 403
+        for path in (
+            "/../app.py",
+            "/%2e%2e/app.py",
+            "/api/eyes/a.png",
+            "/api/eyes/0-00000000",
+            "/api/download/retivas.json",
+            "/docs",
+        ):
+            assert client.send(path)[0] in (404, 422)
+        assert client.send("/api/photos?name=a.jpg", "POST", Content_Length="200000001")[0] == 413
+
+
+def test_corrections_outlast_a_kill_and_a_new_run_and_can_be_trained_on(viewer, out, read_table):
+    before, automatic = read_table(out)[0], (out / "artery_vein" / "a.png.png").read_bytes()
+    with viewer(out) as (address, process):
+        client = Client(address)
+        client.edit(action="paint", label="vein", strokes=[{"width": 9, "points": [[380, 390], [430, 400]]}])
+        client.edit(action="fovea", x=410, y=380)
+        shown = client.edit(action="disc", x=140, y=360, diameter=100)
+        assert [float(shown[name]) for name in ("fovea_x_px", "disc_x_px", "disc_diameter_px")] == pytest.approx(
+            [410, 140, 100]
+        )
+        assert (
+            client.send(f"/api/{client.eye(0)}/edits", "POST", {"version": "old", "edit": {"action": "undo"}})[0] == 409
+        )
+        process.kill()
+    for settings in ({}, {"parameters": {"threshold": 0.3}}):
+        list(retivas.Cohort(out.parent / "photos", out, **settings))
+        row = read_table(out)[0]
+        assert (row["corrected"], row["disc_x_px"]) == ("yes", "140") and row["avr"] != before["avr"]
+        assert np.array(Image.open(out / row["artery_vein"]))[395, 405].tolist() == [0, 0, 255]
+        assert settings or (row["avr"], (out / "artery_vein" / "a.png.png").read_bytes()) == (shown["avr"], automatic)
+
+    pytest.importorskip("torch")
+    from retivas.training.vessels.sources import find_sources, read_case
+
+    ((_, (case,)),) = find_sources([out]).sets
+    assert read_case(case)[2][1][395, 405]
+
+
+def test_another_photo_under_the_same_name_gets_no_corrections(viewer, out, read_table, photo):
+    with viewer(out) as (address, _):
+        Client(address).edit(action="fovea", x=10, y=10)
+    assert read_table(out)[0]["fovea_x_px"] == "10"
+    Image.fromarray(photo[::-1]).save(out.parent / "photos" / "a.png")
+    list(retivas.Cohort(out.parent / "photos", out))
+    row = read_table(out)[0]
+    assert row["corrected"] == "" and "another version" in row["message"]
+    assert (out / "corrections" / "a.png.json").is_file()
+
+
+def test_no_edit_is_taken_while_a_run_writes(viewer, out):
+    with viewer(out) as (address, _), locked(out), pytest.raises(AssertionError, match="another run"):
+        Client(address).edit(action="fovea", x=10, y=10)
+
+
+def test_dropped_photos_stay_inside_the_folder_and_in_its_table(viewer, out, read_table):
+    content = (out.parent / "photos" / "a.png").read_bytes()
+    with viewer(out) as (address, _):
+        rows = [Client(address).ask("photos?name=..%2F..%2Fa.png", "POST", content) for _ in range(2)]
+    assert [row["image"] for row in rows] == ["dropped/a.png", "dropped/a (2).png"]
+    list(retivas.Cohort(out.parent / "photos", out))
+    assert [row["avr"] for row in read_table(out)[3:]] == [read_table(out)[0]["avr"]] * 2
+
+
+def test_a_folder_of_format_1_opens(viewer, out, tmp_path):
+    old = tmp_path / "old"
+    shutil.copytree(out / "artery_vein", old / "artery_vein")
+    (old / "retivas.json").write_text('{"format_version": 1, "command": "analyze", "method": "net"}')
+    (old / "results.csv").write_text("image,status,message,artery_vein\na.png,ok,,artery_vein/a.png.png\n")
+    with viewer(old) as (address, _):
+        client = Client(address)
+        assert "retivas analyze" in client.ask(client.eye(0))["read_only"]
+        assert client.send(f"/api/{client.eye(0)}/mask")[1].startswith(b"\x89PNG")
+
+
+def test_other_folders_are_refused(retivas_command, out):
+    assert "no output folder" in retivas_command("view", out.parent / "photos").err
