@@ -63,8 +63,8 @@ def test_a_row_for_another_folder_is_not_given_to_a_namesake(tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (CLEAN.replace("age", "AVR"), '"AVR" has the name'),
-        (CLEAN.replace("age", "ID"), "two columns"),
+        (CLEAN.replace(",age", ",AVR"), '"AVR" has the name'),
+        (CLEAN.replace(",age", ",ID"), "two columns"),
         (CLEAN.replace("6.5", "6,5"), "decimal comma"),
         (CLEAN.replace("6.5", "0.0065"), "row 2.*millimetres"),
         (CLEAN.replace("left", "1"), "row 2.*left or right"),

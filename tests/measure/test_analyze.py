@@ -7,7 +7,7 @@ from phantom import star
 from PIL import Image
 
 import retivas
-from retivas.evaluation.agreement import CALIBRES, agreement_rows, calibre_pairs, icc
+from retivas.evaluation.agreement import agreement_rows, calibre_pairs, icc
 from retivas.evaluation.datasets import find_datasets
 from retivas.evaluation.ranked_vessels import ranking_rows
 from retivas.measure.panel.calibre import knudtson
@@ -51,10 +51,9 @@ def test_a_photo_without_its_mask_fails_and_masks_in_out_are_safe(
 
 
 def test_an_eyes_own_masks_give_its_own_numbers(photo, analyzed):
-    again = retivas.analyze(photo, artery_vein=analyzed.artery_vein, disc=analyzed.disc)
+    again = retivas.analyze(photo, artery_vein=analyzed.artery_vein)
     assert np.array_equal(again.vessels, analyzed.vessels)
-    for name in (*CALIBRES, "vein_tortuosity"):
-        assert again.measurements[name] == pytest.approx(analyzed.measurements[name], rel=0.01)
+    assert again.measurements == analyzed.measurements
 
 
 def test_every_empty_value_has_its_reason(photo):
@@ -85,7 +84,7 @@ def test_mistakes_are_named(photo, given, cause):
 def test_lengths_follow_the_photos_size(photo, analyzed):
     larger = retivas.analyze(cv2.resize(photo, (2400, 2400), interpolation=cv2.INTER_CUBIC)).measurements
     for name, factor in (
-        ("crve_px", 3),
+        ("crae_px", 3),
         ("disc_diameter_px", 3),
         ("vessel_fractal_dimension", 1),
         ("vessel_tortuosity", 1),

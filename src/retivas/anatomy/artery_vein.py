@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from retivas.anatomy.branches import Branches, find_branches
-from retivas.arrays import Bytes, Floats, Mask
+from retivas.arrays import Bytes, Floats, Integers, Mask
 from retivas.imaging.frame import Frame
 from retivas.io.masks import ARTERY_BIT, VEIN_BIT
 
@@ -41,16 +41,25 @@ def classify(vessels: Mask, frame: Frame, class_logits: Floats) -> Classes:
     branches = find_branches(frame.to_working(vessels * np.uint8(255)) > 90)
     if branches.count:
         crossed = 0.5 + 0.5 * np.tanh(crossing[tuple(branches.places.T)] / 2)
-        voted = _vote(branches, artery, crossed).astype(np.float32)[branches.nearest]
+        voted = _spread(_vote(branches, artery, crossed)[branches.owners], branches.points, frame.shape)
         artery = np.where(np.abs(artery) > _SURE_LOGIT, artery, voted)
     return Classes(frame, artery, crossing)
 
 
+def _spread(values: Floats, points: Integers, shape: tuple[int, int]) -> Floats:
+    """Give every pixel the value of the nearest point. Half the resolution is enough for that."""
+    coarse, cells = np.zeros([(side + 1) // 2 for side in shape], np.float32), tuple(points.T // 2)
+    is_free = np.ones(coarse.shape, np.uint8)
+    coarse[cells], is_free[cells] = values, 0
+    _, nearest = cv2.distanceTransformWithLabels(is_free, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL)
+    return cv2.resize(coarse[is_free == 0].take(nearest - 1), shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+
+
 def _vote(branches: Branches, logits: Floats, crossed: Floats) -> Floats:
     """Each branch's mean logit, pulled towards those of its continuations. Short branches give way the most."""
-    size, owners = branches.count + 1, branches.nearest[branches.centreline]
+    size, owners = branches.count + 1, branches.owners
     length = np.bincount(owners, minlength=size) + 1e-9
-    evidence = np.bincount(owners, logits[branches.centreline].clip(-_SURE_LOGIT, _SURE_LOGIT), size)
+    evidence = np.bincount(owners, logits[tuple(branches.points.T)].clip(-_SURE_LOGIT, _SURE_LOGIT), size)
     alike = np.maximum(branches.straightness.clip(0) ** 6, _FORK_SHARE * (branches.arms <= 3) * (1 - crossed))
     opposed = _CROSSING_SHARE * crossed * (np.abs(branches.straightness) < 0.7)
     strength = np.tile(_COUPLING * (alike - opposed), 2)

@@ -18,8 +18,8 @@ class Branches:
     """Branches are numbered from 1. A meeting is two branch ends at one junction."""
 
     count: int
-    nearest: Integers  # for every pixel, the branch whose centreline is nearest
-    centreline: Mask
+    points: Integers  # (n, 2) the rows and columns of the centrelines
+    owners: Integers  # the branch of each
     meetings: Integers  # (n, 2) branches
     places: Integers  # (n, 2) the junction's row and column
     straightness: Floats  # 1 where one runs straight on into the other, -1 where it doubles back
@@ -32,14 +32,18 @@ def find_branches(vessels: Mask) -> Branches:
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * _JUNCTION_RADIUS + 1,) * 2)
     zones = cv2.dilate(forks.view(np.uint8), disc)
     centreline = skeleton & (zones == 0)
-    _, labels = cv2.distanceTransformWithLabels((~centreline).view(np.uint8), cv2.DIST_L2, 3)
-    _, junctions, _, centres = cv2.connectedComponentsWithStats(zones)
+    _, labels = cv2.connectedComponents(centreline.view(np.uint8))
+    count, junctions = cv2.connectedComponents(zones)
+    y, x = np.divmod(np.flatnonzero(zones.view(bool)), vessels.shape[1])
+    area, *sums = (np.bincount(junctions[y, x], each, count) for each in (None, y, x))
+    centres = np.column_stack(sums) / np.maximum(area, 1)[:, None]
 
-    points = np.argwhere(centreline)
-    owners = labels[centreline]
-    touched = cv2.dilate(junctions.astype(np.float32), _AROUND)[centreline].astype(int)
+    points = np.column_stack(np.divmod(np.flatnonzero(centreline), vessels.shape[1]))
+    owners = labels[tuple(points.T)]
+    near = (points[:, None] + np.argwhere(_AROUND) - 1).clip(0, np.array(vessels.shape) - 1)
+    touched = junctions[near[..., 0], near[..., 1]].max(axis=1)
     ends = np.unique(np.column_stack([touched, owners])[touched > 0], axis=0)
-    places = centres[ends[:, 0], ::-1]
+    places = centres[ends[:, 0]]
 
     # Pair each end with every pixel of its branch, and average the offsets of those that are near.
     order = np.argsort(owners, kind="stable")
@@ -53,8 +57,8 @@ def find_branches(vessels: Mask) -> Branches:
     one, other = _ranges(np.arange(len(ends)) + 1, np.searchsorted(ends[:, 0], ends[:, 0], "right"))
     return Branches(
         count=int(owners.max(initial=0)),
-        nearest=labels,
-        centreline=centreline,
+        points=points,
+        owners=owners,
         meetings=np.column_stack([ends[one, 1], ends[other, 1]]),
         places=np.rint(places[one]).astype(int),
         straightness=-(directions[one] * directions[other]).sum(axis=1),

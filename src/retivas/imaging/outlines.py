@@ -39,7 +39,7 @@ class Outline:
     def centre(self) -> Floats:
         return np.array([self._moments["m10"], self._moments["m01"]]) / self._moments["m00"]
 
-    @property
+    @cached_property
     def diameter(self) -> float:
         """Of the circle with the same area."""
         return float(2 * np.sqrt(self._moments["m00"] / np.pi))

@@ -11,6 +11,7 @@ from retivas.arrays import Bytes, Mask
 from retivas.errors import PhotoError
 from retivas.io.files import write_atomically
 from retivas.io.pictures import read_picture
+from retivas.io.png import encode_png
 
 # An artery/vein map in one byte a pixel. A crossing has both bits.
 ARTERY_BIT, VEIN_BIT, UNKNOWN = 1, 2, 4
@@ -124,11 +125,8 @@ def read_classes(path: str | PathLike[str]) -> tuple[Mask, Mask]:
 
 def write_picture(path: Path, picture: NDArray) -> None:
     """Write an 8-bit PNG: a mask as 0 and 255, a score from 0 to 1 as 0 to 255, or an RGB map as it is."""
-    if picture.ndim == 3:
-        pixels = cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)
-    elif picture.dtype == bool:
-        pixels = picture.view(np.uint8) * np.uint8(255)
-    else:
-        pixels = cv2.convertScaleAbs(picture, alpha=254.999)  # one half must round down
-    # Mostly flat pictures pack smaller and faster with no row filter.
-    write_atomically(path, cv2.imencode(".png", pixels, [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE])[1].data)
+    if picture.dtype == bool:
+        picture = picture.view(np.uint8) * np.uint8(255)
+    elif picture.ndim == 2:
+        picture = cv2.convertScaleAbs(picture, alpha=254.999)  # one half must round down
+    write_atomically(path, encode_png(picture))

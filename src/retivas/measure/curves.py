@@ -4,6 +4,7 @@ import numpy as np
 
 from retivas.arrays import Floats, Points
 
+_CURVATURE_STEP = 6
 _LEAST_TURN = 0.15  # radians by which the heading must swing back for a new turn to begin
 
 
@@ -18,7 +19,8 @@ def arc_over_chord(points: Points) -> float | None:
 
 
 def squared_curvature(points: Points) -> float:
-    """Its mean along the line."""
+    """Its mean along the line, from every sixth point: what is left of the pixel grid would add to a finer one."""
+    points = points[::_CURVATURE_STEP]
     steps = points[1:] - points[:-1]
     lengths = np.abs(steps) + 1e-9
     return float((_bends(steps) ** 2 * 2 / (lengths[1:] + lengths[:-1])).sum() / lengths.sum())
@@ -41,16 +43,16 @@ def _inflections(headings: Floats) -> list[int]:
     """Where the heading peaks, with hysteresis, so that noise on a straight stretch starts no turn."""
     slopes = np.sign(headings[1:] - headings[:-1])
     peaks = [0, *(np.flatnonzero(slopes[1:] != slopes[:-1]) + 1).tolist(), len(headings) - 1]
-    found, low, high, way = [], 0, 0, 0
+    found, low, high, way, levels = [], 0, 0, 0, headings.tolist()
     for peak in peaks:
         low, high = (
-            (peak if headings[peak] < headings[low] else low),
-            (peak if headings[peak] > headings[high] else high),
+            (peak if levels[peak] < levels[low] else low),
+            (peak if levels[peak] > levels[high] else high),
         )
-        if way <= 0 and headings[peak] - headings[low] > _LEAST_TURN:
+        if way <= 0 and levels[peak] - levels[low] > _LEAST_TURN:
             found += [low] * (way != 0)
             way, high = 1, peak
-        elif way >= 0 and headings[high] - headings[peak] > _LEAST_TURN:
+        elif way >= 0 and levels[high] - levels[peak] > _LEAST_TURN:
             found += [high] * (way != 0)
             way, low = -1, peak
     # As in the paper, a straight stretch between two turns is shared equally.

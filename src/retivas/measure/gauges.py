@@ -15,8 +15,8 @@ _SHORTEST_END = 0.3  # the same for a vessel that ends there
 _ROOM = 0.5  # disc radii of the zone that must be in the picture where a vessel enters it
 _TWIG_SHARE = 0.5  # of its trunk's width, under which a side branch leaves the trunk as it was
 _TWIG_LENGTH = 0.5  # disc radii, likewise
-_ENOUGH_STATIONS = 8
-_FURTHEST = 0.5  # disc radii beyond the zone, for all but two of those
+_FEWEST_STATIONS, _ENOUGH_STATIONS = 2, 8
+_FURTHEST = 0.9  # disc radii beyond the zone
 _WIDENING = 1.35  # no vessel grows this much wider downstream
 _LEAST_ERROR = 0.1  # pixels
 
@@ -91,8 +91,13 @@ def _gauge(retina: Retina, stretch: Stretch, zone: Zone) -> Gauge | None:
     """From the stations in the zone; where crossings leave few, from the stretch's nearest ones as well."""
     assert zone.radii
     spacing = retina.field_of_view.diameter / retina.frame.diameter
+    if (
+        abs(stretch.points[0] - retina.centre) - 2 * spacing * len(stretch.points)
+        > zone.radii[1] * retina.disc.diameter / 2
+    ):
+        return None  # most are far too far out
     inside = stretch.points[retina.within(zone, stretch.points)]
-    shortest = _SHORTEST if stretch.segments[-1].daughters else _SHORTEST_END
+    shortest = _SHORTEST if _runs_on(stretch.segments[-1]) else _SHORTEST_END
     if len(inside) * spacing < shortest * retina.disc.diameter / 2:
         return None
     # Whether a vessel at the rim of the picture just reaches the zone is chance, and its width there is poor.
@@ -100,13 +105,15 @@ def _gauge(retina: Retina, stretch: Stretch, zone: Zone) -> Gauge | None:
     if not retina.in_picture(further).all():
         return None
     stations = Stations.joined([segment.stations for segment in stretch.segments])
-    if len(stations.widths) < 2:
-        return None
     radii = retina.disc_radii(stations.places)
     beyond = np.maximum(zone.radii[0] - radii, radii - zone.radii[1]).clip(0)
-    nearest = np.sort(beyond)[:_ENOUGH_STATIONS]
-    stations = stations[beyond <= max(nearest[1], min(nearest[-1], _FURTHEST))]
-    return Gauge(stretch, stations, median(stations.widths))
+    stations = stations[beyond <= min(np.sort(beyond)[:_ENOUGH_STATIONS].max(initial=0), _FURTHEST)]
+    return Gauge(stretch, stations, median(stations.widths)) if len(stations.widths) >= _FEWEST_STATIONS else None
+
+
+def _runs_on(segment: Segment) -> bool:
+    """Into a vessel that can be measured, as against a haemorrhage."""
+    return any(each.width or any(next_one.width for next_one in each.daughters) for each in segment.daughters)
 
 
 def _continues(first: Gauge, then: Gauge, disc_radius: float) -> bool:

@@ -91,7 +91,10 @@ class Graph:
         near = labels[near[..., 1].clip(0, mask.shape[0] - 1), near[..., 0].clip(0, mask.shape[1] - 1)]
         for start, stop, (first, last) in zip(starts.tolist(), stops.tolist(), near.tolist(), strict=True):
             touched = max(first), max(label for label in last if stop - start > 1 or label != max(first) or not label)
-            radius = float(np.sort(along[start:stop])[(stop - start - 1) // 2])
+            quarter = (stop - start) // 4
+            radius = float(np.sort(along[start:stop])[quarter : stop - start - quarter].sum()) / (
+                stop - start - 2 * quarter
+            )
             one, other = (
                 self.nodes[label - 1] if label else self._new_node(points[index], radius)
                 for label, index in zip(touched, (start, stop - 1), strict=True)
@@ -114,7 +117,7 @@ class Graph:
                 far, length = edge.ends[1 - end], len(edge.points)
                 is_spur = len(node.arms) > 2 and (far.is_tip or far is node) and length < 2.2 * node.radius + 3
                 is_loose = far.is_tip or (end and length > 2 * _LONGEST_CROSSING * edge.radius)
-                if is_spur or (is_loose and _share_on(rival, edge.points[::3]) > 0.8):
+                if is_spur or (is_loose and _share_on(rival, edge.points[:: length // 8 + 1]) > 0.8):
                     spurs[edge] = None
         for edge in spurs:
             _remove(edge)
@@ -209,7 +212,7 @@ def _join(one: Arm, other: Arm, trim_tips: bool = False) -> None:
 
 
 def _share_on(mask: Mask, points: Points) -> float:
-    return np.count_nonzero(mask[np.rint(points.imag).astype(int), np.rint(points.real).astype(int)]) / len(points)
+    return sum(mask[round(point.imag), round(point.real)] for point in points.tolist()) / len(points)
 
 
 def _add(edge: Edge) -> None:

@@ -96,7 +96,11 @@ class Retina:
         return [segment for vessel in self.vessels(kind) for segment in vessel.segments]
 
     def disc_radii(self, points: Points | complex) -> np.ndarray:
-        return np.abs(points - self.centre) * (2 / self.disc.diameter)
+        return np.abs(points - self.centre) * self._per_radius
+
+    @cached_property
+    def _per_radius(self) -> float:
+        return 2 / self.disc.diameter
 
     def in_picture(self, points: Points) -> Mask:
         x, y = np.rint(self.frame.points_to_working(np.column_stack([points.real, points.imag]))).astype(int).T

@@ -7,13 +7,14 @@ from retivas.imaging.jit import kernel
 
 _SIDE = 48  # samples on either side of the centreline
 _PARABOLA = (-2, 3, 6, 7, 6, 3, -2)  # Savitzky and Golay's: it calms noise and keeps a dip's depth
+_NARROWEST = 0.7  # of the mask's width less 3 pixels; a narrower dip is noise, or one side of a light reflex
 _LEAST_DEPTH = 0.7  # grey levels
 
 
 def mean_profiles(picture: Bytes, points: Points, normals: Points, runs: Integers, steps: Floats) -> Floats:
     """For each run of points (start, stop), the mean of the picture across them, at samples ``steps`` apart."""
-    profiles = np.zeros((len(runs), 2 * _SIDE + 1))
-    _add_profiles(picture, points, normals, np.ascontiguousarray(runs), steps, profiles)
+    profiles = np.zeros((len(runs), 2 * _SIDE + 1), np.float32)
+    _add_profiles(np.ascontiguousarray(picture), points, normals, np.ascontiguousarray(runs), steps, profiles)
     return profiles
 
 
@@ -27,8 +28,8 @@ def find_edges(profiles: Floats, blocked: Floats, half_widths: Floats, steps: Fl
 
     ``blocked`` is above one half where a sample lies on any vessel or outside the field. The background comes from the
     sides that have no neighbour. The depth is that of the darkest point, and the edges are the outermost crossings, so
-    that a central light reflex is passed over. Where a neighbour is so close that the profile does not come back to half
-    depth, the free edge is mirrored.
+    that a central light reflex is passed over. Where a close neighbour keeps one side from coming back to half
+    depth, the other edge is mirrored.
     """
     offsets = np.arange(-_SIDE, _SIDE + 1)
     distance, pixel, rows = np.abs(offsets), 1 / steps[:, None], np.arange(len(profiles))
@@ -63,6 +64,7 @@ def find_edges(profiles: Floats, blocked: Floats, half_widths: Floats, steps: Fl
             (depth > _LEAST_DEPTH) & (np.abs(edges) < 1.5 * masked + 3 * pixel).all(axis=1) & (np.diff(edges)[:, 0] > 1)
         )
         width = np.where(is_found[:, None], np.diff(edges), 2 * masked)
+    is_found &= width[:, 0] > _NARROWEST * (2 * masked - 3 * pixel)[:, 0]
     return np.where(is_found[:, None], edges * steps[:, None], np.nan)
 
 
@@ -94,9 +96,23 @@ def level_at(picture: Bytes, point: complex) -> float:
 
 @kernel
 def _add_profiles(picture: Bytes, points: Points, normals: Points, runs: Integers, steps: Floats, out: Floats) -> None:
+    (height, width), flat = picture.shape, picture.reshape(-1)
+    right, below, below_right = flat[1:], flat[width:], flat[width + 1 :]
     for run in range(len(runs)):
-        share = 1 / (runs[run, 1] - runs[run, 0])
+        share = np.float32(1 / (runs[run, 1] - runs[run, 0]))
         for index in range(runs[run, 0], runs[run, 1]):
-            step = normals[index] * steps[run]
+            point, step = points[index], normals[index] * steps[run]
+            reach = _SIDE * steps[run] + 1
+            if not (reach <= point.real < width - 2 - reach and reach <= point.imag < height - 2 - reach):
+                for sample in range(2 * _SIDE + 1):
+                    out[run, sample] += share * level_at(picture, point + step * (sample - _SIDE))
+                continue
+            # Clear of the border, whole numbers with 16 bits of fraction give the same three times as fast.
+            x, y = int((point.real - _SIDE * step.real) * 65536), int((point.imag - _SIDE * step.imag) * 65536)
+            step_x, step_y = round(step.real * 65536), round(step.imag * 65536)
             for sample in range(2 * _SIDE + 1):
-                out[run, sample] += share * level_at(picture, points[index] + step * (sample - _SIDE))
+                at, across, down = np.uint64((y >> 16) * width + (x >> 16)), x & 65535, y & 65535
+                upper = flat[at] * (65536 - across) + right[at] * across
+                lower = below[at] * (65536 - across) + below_right[at] * across
+                out[run, sample] += np.float32(upper * (65536 - down) + lower * down) * (share * np.float32(2**-32))
+                x, y = x + step_x, y + step_y

@@ -118,7 +118,7 @@ class OpenEye:
         way = np.diff(stations.edges[at])[0] / stations.widths[at]
         edges = ((stations.edges[at] - stations.places[at]) / way).real
         return figures | {
-            "profile": stations.profiles[at].round(1).tolist(),
+            "profile": stations.profiles[at].astype(float).round(1).tolist(),
             "edges": edges.tolist(),
             "step": stations.steps[at],
             "at": _flat(stations.edges[at]),

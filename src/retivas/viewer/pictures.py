@@ -1,17 +1,16 @@
 """The pictures that the page shows. All are encoded anew, so no metadata of a photo reaches the browser."""
 
-import io
 from pathlib import Path
 
 import numpy as np
 import simplejpeg
-from PIL import Image
 
 from retivas.arrays import Bytes
 from retivas.drawing.pictures import CODE_COLOURS, shrunk
 from retivas.io.masks import UNKNOWN, to_codes
 from retivas.io.photos import Photo
 from retivas.io.pictures import read_picture
+from retivas.io.png import encode_png
 
 THUMBNAIL_SIDE = 200
 
@@ -27,10 +26,7 @@ def thumbnail(path: Path) -> bytes:
 
 def codes_png(codes: Bytes) -> bytes:
     """Transparent where there is no vessel."""
-    image, content = Image.fromarray(codes), io.BytesIO()
-    image.putpalette(CODE_COLOURS.tobytes())
-    image.save(content, "PNG", compress_level=1, transparency=0)
-    return content.getvalue()
+    return encode_png(codes, CODE_COLOURS.tobytes())
 
 
 def stored_codes(folder: Path, row: dict[str, str]) -> Bytes | None:

@@ -37,28 +37,32 @@ def find_landmarks(model: Model, scene: Scene) -> Landmarks:
     if centre is not None:
         rough = _outline(maps[views.DISC], warp, centre)
         diameter = float(np.clip(rough.diameter if rough else 0, *np.multiply(_DISC_SHARES, scene.diameter)))
-        disc, cup = _close_up(model, scene, centre, diameter)
+        disc, cup = _close_up(model, scene, centre, diameter, with_mirror=False)
     if disc:  # again, now framed as in training
-        disc, cup = _close_up(model, scene, disc.centre, disc.diameter)
+        disc, cup = _close_up(model, scene, disc.centre, disc.diameter, with_mirror=True)
     return Landmarks(float(1 / (1 + np.exp(-np.clip(fundus_logit, -30, 30)))), temporal, disc, cup, fovea)
 
 
-def _close_up(model: Model, scene: Scene, centre: Floats, diameter: float) -> tuple[Outline | None, Outline | None]:
+def _close_up(
+    model: Model, scene: Scene, centre: Floats, diameter: float, with_mirror: bool
+) -> tuple[Outline | None, Outline | None]:
     warp = make_warp(centre, CLOSE_SPAN * diameter)
-    maps, _ = _look(model, scene, warp, is_close=True)
+    maps, _ = _look(model, scene, warp, is_close=True, with_mirror=with_mirror)
     disc = _outline(maps[views.DISC], warp, centre)
     return disc, disc and _outline(np.minimum(maps[views.CUP], maps[views.DISC]), warp, centre)
 
 
-def _look(model: Model, scene: Scene, warp: Floats, is_close: bool) -> tuple[Floats, Floats]:
+def _look(model: Model, scene: Scene, warp: Floats, is_close: bool, with_mirror: bool = True) -> tuple[Floats, Floats]:
     """The outputs, averaged with the mirror image's so that left and right eyes fare alike; and the field."""
     colour = scene.colour.view(warp)
     inside = colour[..., 3] > 250
     planes = to_planes(colour[..., :3], inside, scene.vessels.view(warp) / np.float32(255), is_close)
-    (plain,), (mirrored,) = model(planes), model(np.ascontiguousarray(planes[..., ::-1]))
-    mirrored[views.TEMPORAL_X] *= -1
-    cells = cv2.resize(inside.astype(np.float32), plain.shape[1:], interpolation=cv2.INTER_AREA)
-    return (plain + mirrored[..., ::-1]) / 2, cells
+    (maps,) = model(planes)
+    if with_mirror:
+        (mirrored,) = model(np.ascontiguousarray(planes[..., ::-1]))
+        mirrored[views.TEMPORAL_X] *= -1
+        maps = (maps + mirrored[..., ::-1]) / 2
+    return maps, cv2.resize(inside.astype(np.float32), maps.shape[1:], interpolation=cv2.INTER_AREA)
 
 
 def _peak(logits: Floats, inside: Floats, warp: Floats) -> Floats | None:

@@ -22,9 +22,9 @@ def _region(retina: Retina, zone: Zone) -> Bytes:
 
 
 def _density(retina: Retina, kind: str, zone: Zone) -> float:
-    if not cv2.hasNonZero(region := _region(retina, zone)):
+    if not (area := cv2.countNonZero(region := _region(retina, zone))):
         raise Unmeasurable(f"{zone.title} is out of the picture")
-    return cv2.mean(retina.mask(kind), region)[0] / 255
+    return cv2.sumElems(retina.mask(kind) * region)[0] / 255 / area
 
 
 def _outlines(retina: Retina, kind: str, zone: Zone) -> list[Points]:
