@@ -17,7 +17,9 @@ from retivas.evaluation.datasets import find_datasets
 def turned(pixels, degrees=20):
     pixels = np.pad(pixels, [(500, 500), (0, 0), (0, 0)])
     height, width = pixels.shape[:2]
-    return cv2.warpAffine(pixels, cv2.getRotationMatrix2D((width / 2, height / 2), degrees, 1), (width, height), flags=cv2.INTER_CUBIC)
+    return cv2.warpAffine(
+        pixels, cv2.getRotationMatrix2D((width / 2, height / 2), degrees, 1), (width, height), flags=cv2.INTER_CUBIC
+    )
 
 
 def shrunk(pixels):
@@ -48,7 +50,9 @@ def main(data):
     changes = []
     for case in hrf.subsets["11-15"]:
         pixels = Photo(case.photo).pixels
-        changes.append(np.array([calibres(change(pixels), zoom) for change, zoom in CHANGES.values()]) / calibres(pixels))
+        changes.append(
+            np.array([calibres(change(pixels), zoom) for change, zoom in CHANGES.values()]) / calibres(pixels)
+        )
     print("| Median change | CRAE | CRVE | AVR |\n|---|---|---|---|")
     for title, medians in zip(CHANGES, np.median(np.abs(np.array(changes) - 1), axis=0), strict=True):
         print(f"| {title} | " + " | ".join(f"{100 * each:.1f} %" for each in medians) + " |")

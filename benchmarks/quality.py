@@ -10,12 +10,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 from scipy.optimize import least_squares
-from scipy.stats import spearmanr
 
 from retivas import Photo, PhotoError, segment
 from retivas.anatomy import quality
 from retivas.evaluation.datasets import find_datasets
 from retivas.evaluation.metrics import dice
+from retivas.evaluation.ranked_vessels import rank_correlation
 from retivas.imaging.contrast import blur
 from retivas.imaging.field import find_field
 from retivas.io.masks import read_mask
@@ -98,7 +98,7 @@ def main():
     print("| Set | Pictures | Rank correlation | Mean absolute error |\n|---|---|---|---|")
     for name, each in pairs.items():
         ours, truth = np.array(each).T
-        print(f"| {name} | {len(ours)} | {spearmanr(ours, truth)[0]:.3f} | {np.abs(ours - truth).mean():.3f} |")
+        print(f"| {name} | {len(ours)} | {rank_correlation(ours, truth):.3f} | {np.abs(ours - truth).mean():.3f} |")
 
 
 if __name__ == "__main__":

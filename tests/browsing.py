@@ -1,7 +1,9 @@
-"""Chromium for the viewer's tests, its benchmark and the manual's picture."""
+"""The viewer and Chromium, for its tests, its benchmark and the manual's picture."""
 
 import os
 import shutil
+import subprocess
+import sys
 from contextlib import contextmanager
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -27,3 +29,14 @@ def on_screen(page, x, y, width, height):
     box = page.locator("#stage").bounding_box()
     zoom = 0.98 * min(box["width"] / width, box["height"] / height)
     return box["x"] + box["width"] / 2 + (x - width / 2) * zoom, box["y"] + box["height"] / 2 + (y - height / 2) * zoom
+
+
+@contextmanager
+def viewer(folder):
+    """Yields the printed address and the process."""
+    command = [sys.executable, "-m", "retivas", "view", folder, "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield process.stdout.readline().strip(), process
+        finally:
+            process.terminate()

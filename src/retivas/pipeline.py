@@ -90,7 +90,7 @@ def analyze(
         codes = classes.codes(found.vessels)
     why_not = "the photo is grey or red-free" if network.knows_artery_vein else "the model was not trained for one"
 
-    retina = Retina(photo.green, field, found.vessels, codes, supplied.laid_over(layout), why_not, quality)
+    retina = Retina(photo.brightness, field, found.vessels, codes, supplied.laid_over(layout), why_not, quality)
     measurements, notes = measure(retina, facts)
     return Eye(
         **vars(found),

@@ -75,17 +75,17 @@ class Eye(Segmentation):
         """On vessels, the chance of artery against vein; 0 elsewhere."""
         if (codes := self.supplied.codes) is not None:
             return np.select([codes == ARTERY_BIT, codes == VEIN_BIT], [1, 0], 0.5 * self.vessels).astype(np.float32)
-        return self.classes and self.classes.artery_chance(self.vessels)
+        return self.classes.artery_chance(self.vessels) if self.classes else None
 
     @cached_property
     def disc(self) -> Mask | None:
         if self.layout.disc and self.supplied.disc is not None:
             return self.supplied.disc
-        return self.layout.disc and self.layout.disc.mask(self.photo.shape) & self.field
+        return self.layout.disc.mask(self.photo.shape) & self.field if self.layout.disc else None
 
     @cached_property
     def cup(self) -> Mask | None:
-        return self.layout.cup and self.layout.cup.mask(self.photo.shape) & self.disc
+        return None if self.disc is None or not self.layout.cup else self.layout.cup.mask(self.photo.shape) & self.disc
 
     def overlay(self, side: int = 1600) -> Bytes:
         """The photo with its vessels, disc, zones and fovea drawn in, at most ``side`` pixels wide and high."""

@@ -116,7 +116,7 @@ def test_a_folder_of_format_1_is_taken_over(few, read_table):
 
 
 def test_a_full_disk_loses_nothing(few, monkeypatch):
-    photos, out, run = few
+    _, out, run = few
     whole = contents(out)
     (out / "records" / "1" / "1.bmp.json").unlink()
 

@@ -62,7 +62,7 @@ def test_other_sizes_are_refused():
 
 
 @pytest.mark.parametrize("count", [2, 3, 20, 5000])
-def test_the_interval_is_students(count):
+def test_the_interval_equals_scipys(count):
     values = np.random.default_rng(0).random(count)
     mean, _, high = mean_with_interval(values.tolist())
     assert high - mean == pytest.approx(t.ppf(0.975, count - 1) * values.std(ddof=1) / count**0.5, rel=1e-5)

@@ -1,7 +1,4 @@
 import shutil
-import subprocess
-import sys
-from contextlib import contextmanager
 
 import cv2
 import pytest
@@ -24,18 +21,3 @@ def study_once(tmp_path_factory, photo):
 @pytest.fixture
 def out(study_once, tmp_path):
     return shutil.copytree(study_once, tmp_path / "study") / "out"
-
-
-@pytest.fixture
-def viewer():
-    @contextmanager
-    def start(folder):
-        """Yields the printed address and the process."""
-        command = [sys.executable, "-m", "retivas", "view", folder, "--no-browser"]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-            try:
-                yield process.stdout.readline().strip(), process
-            finally:
-                process.terminate()
-
-    return start

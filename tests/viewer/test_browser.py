@@ -1,7 +1,7 @@
 import csv
 
 import pytest
-from browsing import CHROMIUM, browser_page, on_screen, wait_for_eye
+from browsing import CHROMIUM, browser_page, on_screen, viewer, wait_for_eye
 
 from retivas.measure.panel.calibre import chosen_gauges
 
@@ -27,7 +27,7 @@ def downloaded(page, text):
     return download.value.path().read_text(encoding="utf-8")
 
 
-def test_open_filter_swap_brush_undo_reload_export(page, viewer, out, analyzed):
+def test_open_filter_swap_brush_undo_reload_export(page, out, analyzed):
     with viewer(out) as (address, _):
         page.goto(address)
         rows, avr = page.locator("#photos tbody tr"), page.locator("#value-avr")
@@ -78,7 +78,7 @@ def test_open_filter_swap_brush_undo_reload_export(page, viewer, out, analyzed):
         assert float(row["avr"]) == pytest.approx(float(swapped), abs=0.001)
 
 
-def test_by_keyboard_alone(page, viewer, out, read_table):
+def test_by_keyboard_alone(page, out, read_table):
     with viewer(out) as (address, _):
         page.goto(address)
         page.get_by_role("link", name="a.png", exact=True).press("Enter")
@@ -97,7 +97,7 @@ def test_by_keyboard_alone(page, viewer, out, read_table):
     assert row["review"] == "excluded" and 410 < float(row["fovea_x_px"]) < 425
 
 
-def test_photos_are_added_to_an_empty_folder_and_opened_from_the_plot(page, viewer, out, tmp_path):
+def test_photos_are_added_to_an_empty_folder_and_opened_from_the_plot(page, out, tmp_path):
     (tmp_path / "new").mkdir()
     with viewer(tmp_path / "new") as (address, _):
         page.goto(address)

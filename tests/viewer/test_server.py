@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
+from browsing import viewer
 from PIL import Image
 
 import retivas
@@ -38,7 +39,7 @@ class Client:
         return self.ask(f"{eye}/edits", "POST", {"version": self.ask(eye)["version"], "edit": edit})["row"]
 
 
-def test_only_the_printed_address_is_answered(viewer, out):
+def test_only_the_printed_address_is_answered(out):
     with viewer(out) as (address, _):
         client = Client(address)
         assert address.startswith("http://127.0.0.1:")
@@ -65,7 +66,7 @@ def test_only_the_printed_address_is_answered(viewer, out):
         assert client.send("/api/photos?name=a.jpg", "POST", Content_Length="200000001")[0] == 413
 
 
-def test_corrections_outlast_a_kill_and_a_new_run_and_can_be_trained_on(viewer, out, read_table):
+def test_corrections_outlast_a_kill_and_a_new_run_and_can_be_trained_on(out, read_table):
     before, automatic = read_table(out)[0], (out / "artery_vein" / "a.png.png").read_bytes()
     with viewer(out) as (address, process):
         client = Client(address)
@@ -93,7 +94,7 @@ def test_corrections_outlast_a_kill_and_a_new_run_and_can_be_trained_on(viewer, 
     assert read_case(case)[2][1][395, 405]
 
 
-def test_another_photo_under_the_same_name_gets_no_corrections(viewer, out, read_table, photo):
+def test_another_photo_under_the_same_name_gets_no_corrections(out, read_table, photo):
     with viewer(out) as (address, _):
         Client(address).edit(action="fovea", x=10, y=10)
     assert read_table(out)[0]["fovea_x_px"] == "10"
@@ -104,12 +105,12 @@ def test_another_photo_under_the_same_name_gets_no_corrections(viewer, out, read
     assert (out / "corrections" / "a.png.json").is_file()
 
 
-def test_no_edit_is_taken_while_a_run_writes(viewer, out):
+def test_no_edit_is_taken_while_a_run_writes(out):
     with viewer(out) as (address, _), locked(out), pytest.raises(AssertionError, match="another run"):
         Client(address).edit(action="fovea", x=10, y=10)
 
 
-def test_dropped_photos_stay_inside_the_folder_and_in_its_table(viewer, out, read_table):
+def test_dropped_photos_stay_inside_the_folder_and_in_its_table(out, read_table):
     content = (out.parent / "photos" / "a.png").read_bytes()
     with viewer(out) as (address, _):
         rows = [Client(address).ask("photos?name=..%2F..%2Fa.png", "POST", content) for _ in range(2)]
@@ -118,7 +119,7 @@ def test_dropped_photos_stay_inside_the_folder_and_in_its_table(viewer, out, rea
     assert [row["avr"] for row in read_table(out)[3:]] == [read_table(out)[0]["avr"]] * 2
 
 
-def test_a_folder_of_format_1_opens(viewer, out, tmp_path):
+def test_a_folder_of_format_1_opens(out, tmp_path):
     old = tmp_path / "old"
     shutil.copytree(out / "artery_vein", old / "artery_vein")
     (old / "retivas.json").write_text('{"format_version": 1, "command": "analyze", "method": "net"}')

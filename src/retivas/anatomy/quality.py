@@ -16,13 +16,15 @@ WEIGHTS = Path(__file__).parents[1] / "weights" / "quality.json"
 
 def describe(frame: Frame, pixels: Bytes, score: Floats) -> Floats:
     """Numbers that say how full, sure and whole a vessel map is, and how sharp and clean its photo."""
-    inside = cv2.erode(frame.inside[::2, ::2].astype(np.uint8), np.ones((9, 9), np.uint8), borderValue=(0,))
+    inside: Bytes = cv2.erode(frame.inside[::2, ::2].astype(np.uint8), np.ones((9, 9), np.uint8), borderValue=(0,))
     chance = np.ascontiguousarray(score[::2, ::2])
     vessels = (chance > 0.5).view(np.uint8) & inside
     area, found, size = inside.sum() + 1.0, vessels.sum() + 1.0, frame.diameter / 1024
     edges = np.count_nonzero(vessels[1:] != vessels[:-1]) + np.count_nonzero(vessels[:, 1:] != vessels[:, :-1]) + 1
     levels = np.cumsum(cv2.calcHist([chance], [0], inside, [20], [0, 1.001]).ravel()[::-1])[::-1] + 1
-    distance = cv2.distanceTransform(1 - cv2.dilate(vessels, np.ones((2, 2), np.uint8))[::2, ::2], cv2.DIST_L2, 3)
+    distance: Floats = cv2.distanceTransform(
+        1 - cv2.dilate(vessels, np.ones((2, 2), np.uint8))[::2, ::2], cv2.DIST_L2, 3
+    )
     distance = distance[inside[::2, ::2] > 0] / size
     bare = [(np.count_nonzero(distance > reach) + 1) / (distance.size + 1) + 0.01 for reach in (4, 8, 16)]
     pieces = cv2.connectedComponents(vessels)[0]

@@ -61,18 +61,15 @@ class Cohort:
         jobs: int | None = None,
         scheduler: str | None = None,
     ) -> None:
-        masks = {
-            stage: Path(path)
-            for stage, path in dict(vessels=vessels, artery_vein=artery_vein, disc=disc).items()
-            if path
-        }  # noqa: C408
+        given = {"vessels": vessels, "artery_vein": artery_vein, "disc": disc}
+        masks = {stage: Path(path) for stage, path in given.items() if path}
         if command != "analyze" and (command != "segment" or masks or overlays or pixel_size_um or landmark_model):
             raise RetivasError('the command is "analyze", or "segment" without the options that only "analyze" has')
         if pixel_size_um is not None:
             check_pixel_size(pixel_size_um)
         folder, weights, landmarks = (
             Path(output).absolute(),
-            *(each and Path(each).absolute() for each in (model, landmark_model)),
+            *(Path(each).absolute() if each else None for each in (model, landmark_model)),
         )
         chosen = choose_parameters(method, preset, parameters)
         self._job = Job(
@@ -83,8 +80,8 @@ class Cohort:
             seed,
             save_score,
             overlays,
-            weights or None,
-            landmarks or None,
+            weights,
+            landmarks,
             pixel_size_um,
         )
         self._spread = Spread(self._job, jobs, scheduler)

@@ -51,7 +51,7 @@ class Job:
         uses_model = self.analyzes or self.method == "net"
         if self.model and not uses_model:
             raise RetivasError(f"the method {self.method} uses no model")
-        settings = {
+        settings: dict[str, Any] = {
             "command": "analyze" if self.analyzes else "segment",
             "method": self.method,
             "seed": self.seed,
@@ -148,7 +148,11 @@ class Job:
         common: dict[str, Any] = {"parameters": self.parameters, "seed": self.seed, "model": self.model}
         if not self.analyzes:
             return segment(photo.path, self.method, **common)
-        given = {"pixel_size_um": photo.pixel_size_um or self.pixel_size_um, "eye": photo.eye, **dict(photo.masks)}
+        given: dict[str, Any] = {
+            "pixel_size_um": photo.pixel_size_um or self.pixel_size_um,
+            "eye": photo.eye,
+            **dict(photo.masks),
+        }
         return analyze(photo.path, self.method, landmark_model=self.landmark_model, **common | given)
 
     def _correct(self, photo: Input, record: Record) -> None:

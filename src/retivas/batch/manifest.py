@@ -90,7 +90,8 @@ class Manifest:
                 line.eye,
             ):
                 raise RetivasError(
-                    f"{self.path}: rows {other.number} and {line.number} differ, but both are for {photos[found[0]].image}"
+                    f"{self.path}: rows {other.number} and {line.number} differ, and are both for "
+                    f"{photos[found[0]].image}"
                 )
             else:
                 matched[found[0]] = line

@@ -82,7 +82,7 @@ def benchmark(
         reported_cases,
     )
     from retivas.evaluation.datasets import find_datasets
-    from retivas.evaluation.landmark_sets import find_landmark_sets
+    from retivas.evaluation.landmark_sets import LandmarkCase, find_landmark_sets
     from retivas.evaluation.landmarks import LandmarkContest, landmark_rows, reported
     from retivas.io.models import load_model
 
@@ -93,7 +93,8 @@ def benchmark(
     tuned = [name for name in names if preset in load_method(name).PRESETS] or names  # the others keep their default
     chosen = {name: choose_parameters(name, *((preset, parameter_file) if name in tuned else ())) for name in names}
     weights = load_model(model).sha256
-    datasets, landmark_sets, rankings = [], {}, []
+    datasets, rankings = [], []
+    landmark_sets: dict[str, list[LandmarkCase]] = {}
     for folder in folders:
         labelled = find_landmark_sets(folder) if folder.is_dir() else {}
         ranked = list(folder.rglob("centrelines.csv"))

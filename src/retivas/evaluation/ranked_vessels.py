@@ -46,5 +46,6 @@ def _spline(points: Points) -> Points:
 
 def rank_correlation(first: Sequence[float], second: Sequence[float]) -> float:
     """Spearman's, with tied values at their mean rank."""
-    ranks = [sum(np.searchsorted(np.sort(each), each, side) for side in ("left", "right")) for each in (first, second)]  # type: ignore[call-overload]
+    orders = [(np.sort(each), each) for each in (first, second)]
+    ranks = [order.searchsorted(each, "left") + order.searchsorted(each, "right") for order, each in orders]
     return float(np.corrcoef(ranks)[0, 1])

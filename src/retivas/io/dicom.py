@@ -29,14 +29,14 @@ def decode_dicom(
     import pydicom
 
     try:
-        dataset = pydicom.dcmread(stream, stop_before_pixels=True)  # type: ignore[arg-type]
+        dataset = pydicom.dcmread(stream, stop_before_pixels=True)
         if "Rows" not in dataset:
             raise PhotoError("the DICOM file holds no picture, or is cut off")
         check_size(dataset.Columns, dataset.Rows)
         if int(dataset.get("NumberOfFrames") or 1) > 1:
             raise PhotoError("the DICOM file holds several frames, as an OCT scan does, not one photo")
         stream.seek(0)
-        dataset = pydicom.dcmread(stream)  # type: ignore[arg-type]
+        dataset = pydicom.dcmread(stream)
         syntax = dataset.file_meta.TransferSyntaxUID
         if syntax.is_compressed and not pydicom.pixels.get_decoder(syntax).is_available:
             raise NotImplementedError

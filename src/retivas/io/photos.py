@@ -44,6 +44,11 @@ class Photo:
         """The channel in which vessels show best."""
         return self.pixels if self.pixels.ndim == 2 else cv2.extractChannel(self.pixels, 1)
 
+    @property
+    def brightness(self) -> Bytes:
+        """Luma, from which widths are taken: JPEG keeps it at full resolution, and green only in part."""
+        return self.pixels if self.pixels.ndim == 2 else cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY)
+
 
 PhotoSource: TypeAlias = Photo | str | PathLike[str] | NDArray | Image.Image
 

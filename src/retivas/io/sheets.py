@@ -22,7 +22,7 @@ class Sheet:
 
 
 def read_sheet(path: Path, *keys: str) -> Sheet:
-    """The header is the first row with a cell named as one of ``keys``, in any letter case. Empty rows are passed over."""
+    """The header is the row with a cell named as one of ``keys``, in any letter case. Empty rows are dropped."""
     if not path.is_file() or path.stat().st_size > _MAX_BYTES:
         raise RetivasError(f"{path} is not a table of up to {_MAX_BYTES // 10**6} MB")
     grid = _excel(path, keys) if path.suffix.lower() in (".xlsx", ".xlsm") else _csv(path, keys)

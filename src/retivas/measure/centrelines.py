@@ -27,7 +27,8 @@ class Centrelines:
 
 def smooth_chains(chains: Sequence[Sequence[Points]], mask: Bytes, smoothing: float) -> Centrelines:
     """A chain is a list of pieces. Bends tighter than about ``smoothing`` pixels are taken for noise."""
-    lines, known, stops, total = [], [], [], 0
+    lines, known, total = [], [], 0
+    stops: list[int] = []
     for pieces in chains:
         pixels = np.concatenate(pieces)
         steps = np.abs(np.diff(pixels, prepend=pixels[0]))

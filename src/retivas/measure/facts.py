@@ -64,6 +64,6 @@ def _check_field_size(micrometres: float, field_diameter: float) -> None:
     millimetres = micrometres * field_diameter / 1000
     if not _FIELD_MM[0] <= millimetres <= _FIELD_MM[1]:
         raise PhotoError(
-            f"at a pixel size of {micrometres:g} micrometres the field would be {millimetres:.3g} mm wide, where 9 to 20 "
-            "are usual; perhaps the photo was resized, or is from another camera"
+            f"at a pixel size of {micrometres:g} micrometres the field would be {millimetres:.3g} mm wide, "
+            "where 9 to 20 are usual; perhaps the photo was resized, or is from another camera"
         )

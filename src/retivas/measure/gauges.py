@@ -1,5 +1,6 @@
 """Choose the vessels of a zone so that each counts once, and take their widths there."""
 
+import cmath
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -52,7 +53,7 @@ class Gauge:
 
 @remembered
 def gauges(retina: Retina, kind: str, zone: Zone) -> list[Gauge]:
-    """Widest first. Where a vessel forks in the zone, its trunk counts if it can be measured, and else its daughters."""
+    """Widest first. Where a vessel forks in the zone, its trunk counts if it can be measured, else its daughters."""
     found = {stretch: gauge for stretch in _stretches(retina, kind) if (gauge := _gauge(retina, stretch, zone))}
     # A thin "trunk" of a wide vessel is a twig that touches it.
     for stretch, gauge in list(found.items()):
@@ -83,7 +84,7 @@ def _stretches(retina: Retina, kind: str) -> list[Stretch]:
             homes[segment] = homes[trunk]
             homes[segment].segments.append(segment)
         else:
-            homes[segment] = Stretch([segment], trunk and homes[trunk])
+            homes[segment] = Stretch([segment], homes[trunk] if trunk else None)
     return list(dict.fromkeys(homes.values()))
 
 
@@ -123,4 +124,4 @@ def _continues(first: Gauge, then: Gauge, disc_radius: float) -> bool:
     if abs(gap) > disc_radius or root is first.stretch or root in first.stretch.ancestors:
         return False
     ahead = complex(before[-1] - before[max(0, len(before) - 12)])
-    return abs(gap) < 0.2 * disc_radius or abs(np.angle(gap * ahead.conjugate())) < 0.6
+    return abs(gap) < 0.2 * disc_radius or abs(cmath.phase(gap * ahead.conjugate())) < 0.6

@@ -1,4 +1,4 @@
-"""A mask's skeleton as a graph, with spurs pruned, crossings passed through and gaps closed. Lengths are mask pixels."""
+"""A mask's skeleton as a graph, with spurs pruned, crossings passed through and gaps closed; in mask pixels."""
 
 from dataclasses import dataclass, field
 from typing import TypeAlias
@@ -20,6 +20,7 @@ class Node:
     place: complex
     radius: float
     is_on_rim: bool = False  # of the disc
+    third_radius: float = 0  # of its third widest arm, before pruning
     arms: list["Arm"] = field(default_factory=list)
 
     @property
@@ -49,9 +50,10 @@ def far_node(arm: Arm) -> Node:
 
 
 def clearance(arm: Arm) -> int:
-    """How many of an arm's first points a junction distorts."""
-    node = arm[0].ends[arm[1]]
-    return min(int(1.3 * node.radius + 1), (len(arm[0].points) - 1) // 2) if len(node.arms) > 1 else 0
+    """How many of an arm's first points a junction distorts. A twig hardly disturbs its trunk."""
+    edge, node = arm[0], arm[0].ends[arm[1]]
+    reach = 1.3 * node.radius if edge.radius < 2 * node.third_radius else min(1.3 * node.radius, 2 * node.third_radius)
+    return min(int(reach + 1), (len(edge.points) - 1) // 2) if len(node.arms) > 1 else 0
 
 
 def heading(arm: Arm) -> tuple[complex, complex]:
@@ -64,7 +66,7 @@ def heading(arm: Arm) -> tuple[complex, complex]:
 
 
 class Graph:
-    """``mask`` has one kind of vessel and ``rival`` the other. A gap may be closed through ``vessels``, which has all."""
+    """``mask`` has one kind of vessel and ``rival`` the other. A gap may be closed through any of ``vessels``."""
 
     def __init__(self, mask: Mask, rival: Mask, vessels: Mask, disc: Mask) -> None:
         self.nodes: list[Node] = []
@@ -102,6 +104,7 @@ class Graph:
             _add(Edge(points[start:stop], radius, (one, other)))
         near_disc = cv2.dilate(disc.view(np.uint8), np.ones((7, 7), np.uint8))
         for node in self.nodes:
+            node.third_radius = sorted([0, 0, 0, *(arm[0].radius for arm in node.arms)])[-3]
             node.is_on_rim = bool(near_disc[round(node.place.imag), round(node.place.real)])
         self._dissolve()
 
@@ -111,7 +114,7 @@ class Graph:
 
     def _prune(self, rival: Mask) -> None:
         """Drop spurs, and stretches marked as both kinds that are no crossing: some maps mark unknown vessels so."""
-        spurs = {}
+        spurs: dict[Edge, None] = {}
         for node in self.nodes:
             for edge, end in node.arms:
                 far, length = edge.ends[1 - end], len(edge.points)
@@ -127,7 +130,7 @@ class Graph:
         """A node with two arms is no junction."""
         for node in self.nodes:
             if len(node.arms) == 2 and not node.is_on_rim and node.arms[0][0] is not node.arms[1][0]:
-                _join(*node.arms)
+                _join(node.arms[0], node.arms[1])
 
     def _pass_crossings(self) -> None:
         """Four arms that pair up straight are two vessels. A slanted crossing thins to two forks and a short link."""

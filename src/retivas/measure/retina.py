@@ -45,7 +45,7 @@ WHOLE, ZONE_B, ZONE_C = ZONES = Zone("", "the whole field"), Zone("_b", "zone B"
 class Retina:
     """``codes`` is the artery/vein map as `retivas.io.masks` codes it, or None with the reason in ``why_no_codes``."""
 
-    green: Bytes
+    brightness: Bytes
     field_of_view: Field
     vessel_mask: Mask
     codes: Bytes | None
@@ -78,7 +78,7 @@ class Retina:
     @cached_property
     def frame(self) -> Frame:
         halvings = max(0, int(np.ceil(np.log2(self.field_of_view.diameter / _LARGEST_FRAME))))
-        height, width = self.green.shape
+        height, width = self.brightness.shape
         return Frame(self.field_of_view, (height, width), self.field_of_view.diameter / 2**halvings, margin=2)
 
     def mask(self, kind: str) -> Bytes:
@@ -124,7 +124,7 @@ class Retina:
     @cached_property
     def _vessels(self) -> dict[str, list[Vessel]]:
         """Arteries and veins are traced apart, so that one neither forks into the other nor merges with it."""
-        tracer = Tracer(self.green, self.frame, self.mask(VESSEL), self.layout.disc)
+        tracer = Tracer(self.brightness, self.frame, self.mask(VESSEL), self.layout.disc)
         if self.codes is None:
             return {VESSEL: tracer.trace(self.mask(VESSEL), np.zeros_like(self.mask(VESSEL)), VESSEL)}
         arteries, veins = (

@@ -18,7 +18,7 @@ class Limb:
 
 
 def grow_trees(graph: Graph, disc_centre: complex | None) -> list[Limb]:
-    """Every node on the disc's rim is a root. A tree with none starts at its end that is widest and nearest the disc."""
+    """Every node on the disc's rim is a root. A tree with none starts at its widest end near the disc."""
 
     def rank(node: Node) -> tuple[bool, float]:
         distance = 0 if disc_centre is None else abs(node.place - disc_centre)

@@ -14,6 +14,7 @@ from retivas.measure.trees import Limb, grow_trees
 from retivas.measure.widths import find_edges, mean_profiles, sample_steps
 
 ON = 60  # of 255: a quarter of a reduced pixel, so that thin vessels stay whole
+_STATIONS_ACROSS = 130  # the field
 _LEAST_RUN, _LEAST_STRIDE = 5, 3  # points that give one width, and between widths
 
 
@@ -24,7 +25,7 @@ class Stations:
     places: Points
     edges: Points  # (n, 2)
     widths: Floats
-    profiles: Floats  # (n, samples) of green
+    profiles: Floats  # (n, samples) of brightness
     steps: Floats  # pixels between a profile's samples
 
     @classmethod
@@ -65,7 +66,7 @@ class Vessel:
 class Tracer:
     """What the tracing of each kind of vessel shares. ``vessels`` is on the frame, 0 to 255."""
 
-    green: Bytes
+    brightness: Bytes
     frame: Frame
     vessels: Bytes
     disc: Outline | None
@@ -75,7 +76,7 @@ class Tracer:
         frame, disc = self.frame, self.disc and Outline(self.frame.points_to_working(self.disc.points))
         blind = disc.mask(frame.shape) if disc else np.zeros(frame.shape, bool)
         graph = Graph(mask > ON, rival > 127, self.vessels > ON, blind)
-        chains = _chains(grow_trees(graph, disc and complex(*disc.centre)))
+        chains = _chains(grow_trees(graph, complex(*disc.centre) if disc else None))
         if not chains:
             return []
         lines = smooth_chains(
@@ -109,14 +110,14 @@ class Tracer:
 
     def _measure(self, lines: Centrelines, points: Points, rival: Bytes) -> tuple[Stations, list[int]]:
         """The stations, and each segment's first."""
-        stride = max(_LEAST_STRIDE, round(self.frame.diameter / 130))
+        stride = max(_LEAST_STRIDE, round(self.frame.diameter / _STATIONS_ACROSS))
         runs = _clear_runs(lines, max(_LEAST_RUN, stride), stride)
         x, y = (np.rint(axis).astype(int) for axis in (lines.points.real, lines.points.imag))
         runs = runs[_means(rival[y.clip(0, len(rival) - 1), x.clip(0, rival.shape[1] - 1)], runs) < 40]  # no crossings
         middle, zoom = runs.sum(axis=1) // 2, self.frame.field.diameter / self.frame.diameter
         half_widths = zoom * _means(lines.half_widths, runs)
         steps = sample_steps(half_widths)
-        profiles = mean_profiles(self.green, points, lines.normals, runs, steps)
+        profiles = mean_profiles(self.brightness, points, lines.normals, runs, steps)
         free = mean_profiles(self._free, lines.points, lines.normals, middle[:, None] + [0, 1], steps / zoom)
         edges = find_edges(profiles, 1 - free, half_widths, steps)
         places, is_found = points[middle], np.isfinite(edges[:, 0])
@@ -167,7 +168,7 @@ def _clear_points(limb: Limb) -> Points:
 
 
 def _clear_runs(lines: Centrelines, shortest: int, stride: int) -> Integers:
-    """(start, stop) of stretches of clear points, about as long as the vessel is wide, spread evenly within each segment."""
+    """(start, stop) of stretches of clear points within a segment, about as long as the vessel is wide."""
     changes = np.flatnonzero(np.diff(lines.is_clear)) + 1
     bounds = np.union1d(changes, [0, *lines.stops])
     runs = []

@@ -1,12 +1,13 @@
 """A vessel's full width at half depth, from the photograph's own pixels. The mask only says where to look."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from retivas.arrays import Bytes, Floats, Integers, Points
 from retivas.imaging.jit import kernel
 
 _SIDE = 48  # samples on either side of the centreline
-_PARABOLA = (-2, 3, 6, 7, 6, 3, -2)  # Savitzky and Golay's: it calms noise and keeps a dip's depth
+_PARABOLA = np.array([-2, 3, 6, 7, 6, 3, -2]) / 21  # Savitzky and Golay's: it calms noise and keeps a dip's depth
 _NARROWEST = 0.7  # of the mask's width less 3 pixels; a narrower dip is noise, or one side of a light reflex
 _LEAST_DEPTH = 0.7  # grey levels
 
@@ -36,7 +37,7 @@ def find_edges(profiles: Floats, blocked: Floats, half_widths: Floats, steps: Fl
     masked = half_widths[:, None] * pixel
     within = distance <= masked + 0.5 * pixel
     padded = np.pad(profiles, [(0, 0), (3, 3)], "edge")
-    calm = sum(weight / 21 * padded[:, at : at + len(offsets)] for at, weight in enumerate(_PARABOLA))
+    calm = sliding_window_view(padded, len(_PARABOLA), axis=1) @ _PARABOLA
     floor = np.where(within, calm, np.inf).argmin(axis=1)
     is_neighbour = (blocked > 0.3) & (distance > 1.25 * masked + 1.5 * pixel)
     is_close = is_neighbour & (distance < 1.25 * masked + 4 * pixel)

@@ -76,7 +76,7 @@ def write_corrected(
     from retivas.measure.panel import measure
     from retivas.store.eyes import write_geometry
 
-    home, (height, width) = folder / CORRECTED, retina.green.shape
+    home, (height, width) = folder / CORRECTED, retina.brightness.shape
     clear(home, name)
     if not corrections.edits:
         return
@@ -85,7 +85,7 @@ def write_corrected(
     pictures = {
         "vessels": retina.vessel_mask,
         "artery_vein": None if retina.codes is None else from_codes(retina.codes),
-        "disc": retina.layout.disc and retina.layout.disc.mask((height, width)),
+        "disc": retina.layout.disc.mask((height, width)) if retina.layout.disc else None,
     }
     paths = write_geometry(home, name, retina, facts)
     for layer, picture in pictures.items():

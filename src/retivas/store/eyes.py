@@ -50,7 +50,7 @@ def restore(folder: Path, name: str, row: Mapping[str, Any], photo: Photo) -> tu
     fovea, temporal = (stored[part] and np.array(stored[part]) for part in ("fovea", "temporal"))
     codes = to_codes(read_layer(folder / row["artery_vein"])) if row.get("artery_vein") else None
     retina = Retina(
-        photo.green,
+        photo.brightness,
         Field(np.array(stored["field"]), stored["field_diameter"]),
         (read_layer(folder / row["vessels"]) if codes is None else codes) > 0,
         codes,

@@ -36,7 +36,7 @@ class Recipe(Parameters):
 
 @dataclass(frozen=True)
 class VesselRecipe(Recipe):
-    """The defaults made the shipped weights. Polishing is at each photo's own working size, with more varied patches."""
+    """The defaults made the shipped weights. Polishing is at each photo's own size, with more varied patches."""
 
     patch: int = between(384, 64, 1024)  # working pixels; rounded down to a multiple of 32
     gentle_share: float = between(0.45, 0, 1)  # of the patches while polishing

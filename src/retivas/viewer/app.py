@@ -11,6 +11,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse, PlainTextResponse, Response
 from fastapi.staticfiles import StaticFiles
 
+from retivas.arrays import Bytes
 from retivas.errors import RetivasError
 from retivas.io.masks import UNKNOWN
 from retivas.io.output import DICTIONARY, SEGMENTS, TABLE
@@ -122,6 +123,7 @@ def create_app(desk: Desk, models: dict[str, Path | None]) -> FastAPI:
     @app.get("/api/eyes/{key}/mask")
     def mask(id: Id, method: Literal["net", "pcnn", "fcm"] | None = None) -> Response:
         """The result as it stands, or what another method makes of the photo."""
+        codes: Bytes | None
         if method:
             from retivas.pipeline import segment
 

@@ -72,7 +72,7 @@ class Desk:
         return "" if self.photo_path(id) else "The photo has moved or changed. Run 'retivas analyze' on it again."
 
     def photo_path(self, id: int) -> Path | None:
-        return (record := self.record(id)) and record.find_photo(self.folder)
+        return record.find_photo(self.folder) if (record := self.record(id)) else None
 
     def photo(self, id: int) -> Photo:
         return self._photo(self.record(id))

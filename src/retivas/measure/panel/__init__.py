@@ -1,22 +1,23 @@
 """The measurements of an eye. Each module gives a list of them."""
 
+import importlib
 from collections import defaultdict
 
 from retivas.measure.definition import Value
 from retivas.measure.facts import Facts
-from retivas.measure.panel import arcade, branching, calibre, density, fractal, landmarks, tortuosity, width
 from retivas.measure.retina import Retina, Unmeasurable, remembered
 
-MODULES = (
-    landmarks,
-    calibre,
-    width,
-    tortuosity,
-    density,
-    fractal,
-    branching,
-    arcade,
+_MODULES = (
+    "landmarks",
+    "calibre",
+    "width",
+    "tortuosity",
+    "density",
+    "fractal",
+    "branching",
+    "arcade",
 )
+MODULES = [importlib.import_module(f"{__name__}.{name}") for name in _MODULES]
 COLUMNS = [column for module in MODULES for each in module.MEASUREMENTS for column in each.columns()]
 FACT_COLUMNS = {
     "eye": ("text", "left or right: as given, else from the DICOM header, else as detected"),

@@ -43,7 +43,8 @@ MEASUREMENTS = [
         "{kind}_arcade_angle",
         DEGREES,
         "The temporal arcade angle of the {kind}",
-        "the median, over rings at 0.5 to 0.9 of the way to the fovea, of the angle between the widest vessel above the fovea and the widest below",
+        "the median, over rings at 0.5 to 0.9 of the way to the fovea, of the angle "
+        "between the widest vessel above the fovea and the widest below",
         _angle,
         _marks,
         KINDS,

@@ -57,7 +57,9 @@ def _ratio(retina: Retina, zone: Zone) -> tuple[float, float]:
 
 def _share_in_picture(retina: Retina, kind: str, zone: Zone) -> float:
     assert zone.radii
-    radii = np.sqrt(np.linspace(*np.square(zone.radii), 21)[1::2]) * retina.disc.diameter / 2  # rings of equal area
+    radii = (
+        np.sqrt(np.linspace(zone.radii[0] ** 2, zone.radii[1] ** 2, 21)[1::2]) * retina.disc.diameter / 2
+    )  # rings of equal area
     return float(retina.in_picture((retina.centre + radii[:, None] * ring(0, 1)[1:]).ravel()).mean())
 
 

@@ -65,6 +65,7 @@ MEASUREMENTS = [
         "tortuosity_density",
         PER_LENGTH,
         "tortuosity density (Grisan et al. 2008)",
-        "((n - 1) / n) (1 / L) sum over the n turns of (arc / chord - 1); a turn ends where the heading swings back by 0.15 rad",
+        "((n - 1) / n) (1 / L) sum over the n turns of (arc / chord - 1); "
+        "a turn ends where the heading swings back by 0.15 rad",
     ),
 ]

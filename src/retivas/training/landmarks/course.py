@@ -42,9 +42,8 @@ class LandmarkCourse(Course):
         self._sets, self._held = [], {}
         for name, cases in sources.sets:
             kept, held = hold_out(cases, recipe)
-            report(
-                f"{name}: {len(kept)} to train on, {sum(bool(case.disc) for case in kept)} of them with disc masks; {len(held)} held out"
-            )
+            masks = sum(bool(case.disc) for case in kept)
+            report(f"{name}: {len(kept)} to train on, {masks} of them with disc masks; {len(held)} held out")
             self._sets.append([make_example(case) for case in kept])
             self._held[name] = [make_example(case) for case in held]
         self._decoys: list[Example] = []

@@ -81,7 +81,7 @@ def completed(example: Example, opinion: Landmarks) -> Example:
     height, width = example.scene.vessels.picture.shape
 
     def stored(outline: Outline | None) -> Pyramid | None:
-        return outline and Pyramid(cv2.blur(outline.mask((height, width)) * np.uint8(255), (3, 3)))
+        return Pyramid(cv2.blur(outline.mask((height, width)) * np.uint8(255), (3, 3))) if outline else None
 
     return replace(
         example,

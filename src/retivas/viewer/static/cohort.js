@@ -29,7 +29,7 @@ export async function loadCohort() {
   const names = Object.keys(values);
   rows = values.key.map((_, index) => Object.fromEntries([["index", index], ...names.map((name) => [name, values[name][index]])]));
   plotted = new Map(NUMBERS.map((name) => [name, values[name]]));
-  $("place").textContent = `${folder} · ${rows.length.toLocaleString()} photos · ${method}`;
+  $("place").textContent = `${folder} · ${rows.length.toLocaleString()} photo${rows.length === 1 ? "" : "s"} · ${method}`;
   const [x, y] = [$("plot-x").value || "avr", $("plot-y").value];
   $("plot-x").replaceChildren(...measurements.map((name) => new Option(name, name, false, name === x)));
   $("plot-y").replaceChildren(new Option("count (histogram)", ""), ...measurements.map((name) => new Option(name, name, false, name === y)));

@@ -56,7 +56,7 @@ function show(next) {
   Object.assign(scene, { disc, cup, fovea, readOnly: state.read_only, pixelSize: Number(row.pixel_size_um) });
   const headline = {
     avr: "AVR", [`crae_${unit}`]: `CRAE, ${suffix}`, [`crve_${unit}`]: `CRVE, ${suffix}`, quality: "Quality", eye: "Eye",
-    cup_disc_ratio: "Cup / disc", artery_tortuosity: "Artery tortuosity", vein_tortuosity: "Vein tortuosity", vessel_density: "Density",
+    cup_disc_ratio: "Cup / disc", artery_tortuosity: "Tortuosity, A", vein_tortuosity: "Tortuosity, V", vessel_density: "Density",
   };
   $("headline").replaceChildren(...Object.entries(headline).map(([name, title]) => {
     const before = row.corrected && shown(automatic[name]) !== shown(row[name]) ? [element("small", {}, `was ${shown(automatic[name])}`)] : [];

@@ -4,8 +4,8 @@ import { $, COLOURS, element, freshContext } from "./page.js";
 
 const canvas = $("stage");
 const LAYERS = {
-  photo: ["Photo", 1], grey: ["Red-free light", 1, false], vessels: ["Vessels", 0.7, false, COLOURS.vessel],
-  classes: ["Arteries and veins", 0.6, true, COLOURS.artery, COLOURS.vein], lines: ["Centrelines", 0.9, false],
+  photo: ["Photo", 1], grey: ["Photo in grey", 0.9], vessels: ["Vessels", 0.7, false, COLOURS.vessel],
+  classes: ["Arteries and veins", 0.75, true, COLOURS.artery, COLOURS.vein], lines: ["Centrelines", 0.9, false],
   marks: ["Width marks", 0.8, false], gauges: ["CRAE and CRVE vessels", 1, true, COLOURS.mark],
   disc: ["Disc", 1], cup: ["Cup", 0.8], zones: ["Zones B and C", 0.6], fovea: ["Fovea", 1],
 };
@@ -20,7 +20,7 @@ for (const [name, [title, start, checked = true, ...colours]] of Object.entries(
   const slider = element("input", { type: "range", min: 0, max: 1, step: 0.05, value: start, ariaLabel: `${title}: opacity` });
   const swatches = colours.map((colour) => element("i"));
   swatches.forEach((swatch, index) => (swatch.style.background = colours[index]));
-  opacity[name] = () => (box.checked && !(scene.isBare && !["photo", "grey"].includes(name)) ? Number(slider.value) : 0);
+  opacity[name] = () => (box.checked && !(scene.isBare && name !== "photo") ? Number(slider.value) : 0);
   $("layers").append(element("div", { oninput: redraw }, element("label", {}, box, ` ${title}`, ...swatches), slider));
 }
 new ResizeObserver(redraw).observe(canvas);
@@ -57,22 +57,17 @@ export function redraw() {
   isQueued = true;
 }
 
-/** A picture in one colour, or in the green channel's grey. Each is made once. */
+/** A mask in one colour, made once. */
 const recoloured = new WeakMap();
-function derived(bitmap, paint) {
-  if (!recoloured.has(bitmap)) {
-    const copy = new OffscreenCanvas(bitmap.width, bitmap.height), context = copy.getContext("2d");
-    context.drawImage(bitmap, 0, 0);
-    paint(context, (operation, fillStyle) => Object.assign(context, { globalCompositeOperation: operation, fillStyle }).fillRect(0, 0, copy.width, copy.height));
-    recoloured.set(bitmap, copy);
+function plain(mask) {
+  if (!recoloured.has(mask)) {
+    const context = new OffscreenCanvas(mask.width, mask.height).getContext("2d");
+    context.drawImage(mask, 0, 0);
+    Object.assign(context, { globalCompositeOperation: "source-in", fillStyle: COLOURS.vessel }).fillRect(0, 0, mask.width, mask.height);
+    recoloured.set(mask, context.canvas);
   }
-  return recoloured.get(bitmap);
+  return recoloured.get(mask);
 }
-const plain = (mask) => derived(mask, (_, fill) => fill("source-in", COLOURS.vessel));
-const redFree = (photo) => derived(photo, (context, fill) => {
-  fill("multiply", "#0f0");
-  Object.assign(context, { globalCompositeOperation: "copy", filter: "grayscale(1) brightness(2.1)" }).drawImage(context.canvas, 0, 0);
-});
 
 function draw() {
   isQueued = false;
@@ -90,7 +85,12 @@ function draw() {
     context.imageSmoothingQuality = "medium";
     const show = (alpha, bitmap, change = (same) => same) => alpha && bitmap && Object.assign(context, { globalAlpha: alpha }).drawImage(change(bitmap), -0.5, -0.5);
     show(opacity.photo(), scene.photo);
-    show(opacity.grey(), scene.photo, redFree);
+    if (scene.photo && opacity.grey()) {
+      // Orange would not show on the retina's own colour.
+      Object.assign(context, { globalAlpha: opacity.grey(), globalCompositeOperation: "saturation", fillStyle: "#000" });
+      context.fillRect(-0.5, -0.5, scene.photo.width, scene.photo.height);
+      context.globalCompositeOperation = "source-over";
+    }
     if (rival) show(scene.isBare ? 0 : 0.75, rival.mask);
     else {
       show(opacity.vessels(), scene.mask, plain);
@@ -140,7 +140,7 @@ function drawShapes(context) {
     stroke(opacity.disc(), "#fff", 2, () => path(disc.outline));
     stroke(opacity.zones(), "#fff", 1, () => [2, 3, 5].forEach((radii) => circle(disc.centre, (radii * disc.diameter) / 2)), [6, 5]);
   }
-  if (cup) stroke(opacity.cup(), "#fff", 1.5, () => path(cup), [2, 4]);
+  if (cup) stroke(opacity.cup(), "#1b2430", 1.5, () => path(cup));
   if (fovea) {
     const [x, y] = fovea, arm = 13 * pixel;
     stroke(opacity.fovea(), "#fff", 2, () => (circle(fovea, 8 * pixel), path([x - arm, y, x + arm, y, x, y - arm, x, y + arm], 4)));
