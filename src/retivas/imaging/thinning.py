@@ -60,8 +60,10 @@ def _peel(image: Bytes, pixels: Integers, doomed: Integers, neighbours: Integers
         kept = gone = 0
         for index in range(count):
             pixel, pattern = pixels[index], 0
-            for bit in range(8):
-                pattern |= image[pixel + neighbours[bit]] << bit
+            above, below = np.uint64(pixel + neighbours[2]), np.uint64(pixel + neighbours[6])
+            if not (image[above] & image[below] & image[np.uint64(pixel - 1)] & image[np.uint64(pixel + 1)]):
+                for bit in range(8):
+                    pattern |= image[np.uint64(pixel + neighbours[bit])] << bit
             if removable[turn, pattern]:
                 doomed[gone] = pixel
                 gone += 1

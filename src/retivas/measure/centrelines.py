@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 
@@ -31,13 +32,13 @@ def smooth_chains(chains: Sequence[Sequence[Points]], mask: Bytes, smoothing: fl
     stops: list[int] = []
     for pieces in chains:
         pixels = np.concatenate(pieces)
-        steps = np.abs(np.diff(pixels, prepend=pixels[0]))
+        steps = np.abs(pixels - np.concatenate([pixels[:1], pixels[:-1]]))
         arc = steps.cumsum()
-        even = np.linspace(0, arc[-1], max(int(arc[-1]) + 1, 2 * len(pieces) + 2))
+        count = max(int(arc[-1]) + 1, 2 * len(pieces) + 2)
+        even = np.arange(count) * (arc[-1] / (count - 1))
         lines.append(np.interp(even, arc, pixels))
-        known.append(steps[np.searchsorted(arc, even).clip(0, len(arc) - 1)] < 1.5)
-        last = np.cumsum([len(piece) for piece in pieces[:-1]], dtype=int)
-        cuts = np.searchsorted(even, (arc[last - 1] + arc[last]) / 2).tolist()
+        known.append(steps.take(arc.searchsorted(even), mode="clip") < 1.5)
+        cuts = [int(even.searchsorted((arc[at - 1] + arc[at]) / 2)) for at in accumulate(map(len, pieces[:-1]))]
         for index, cut in enumerate(cuts):  # each piece keeps two points
             stops.append(
                 min(max(total + cut, (stops[-1] if stops else 0) + 2), total + len(even) - 2 * (len(cuts) - index))
@@ -52,7 +53,9 @@ def smooth_chains(chains: Sequence[Sequence[Points]], mask: Bytes, smoothing: fl
     normals, sides = _normals(rough, owner), np.empty((total, 2))
     _reach_edges(mask, rough, normals, sides)
     half_widths = sides.mean(axis=1)
-    usual = half_widths[np.lexsort((half_widths, piece))][np.array(stops) - (np.diff(stops, prepend=0) + 1) // 2][piece]
+    usual = half_widths[np.argsort(1000 * piece + half_widths)][np.array(stops) - (np.diff(stops, prepend=0) + 1) // 2][
+        piece
+    ]
     is_clear = is_known & (half_widths > 0) & (half_widths < 1.3 * usual + 0.6)
     middles = rough + normals * is_clear * (sides[:, 1] - sides[:, 0]) / 2
     points = _smooth(middles, np.where(is_clear, 1, _DOUBTFUL_WEIGHT), owner, smoothing)

@@ -31,8 +31,8 @@ def tortuosity_density(points: Points) -> float:
     steps = points[1:] - points[:-1]
     cuts = [0, *_inflections(np.concatenate([[0], _bends(steps).cumsum()])), len(points) - 1]
     arc = np.concatenate([[0], np.abs(steps).cumsum()])
-    excess = np.diff(arc[cuts]) / (np.abs(np.diff(points[cuts])) + 1e-9) - 1
-    return float((len(excess) - 1) / len(excess) * excess.clip(0).sum() / (arc[-1] + 1e-9))
+    excess = (arc[cuts[1:]] - arc[cuts[:-1]]) / (np.abs(points[cuts[1:]] - points[cuts[:-1]]) + 1e-9) - 1
+    return float((len(excess) - 1) / len(excess) * np.maximum(excess, 0).sum() / (arc[-1] + 1e-9))
 
 
 def _bends(steps: Points) -> Floats:
@@ -56,5 +56,12 @@ def _inflections(headings: Floats) -> list[int]:
             found += [high] * (way != 0)
             way, low = -1, peak
     # As in the paper, a straight stretch between two turns is shared equally.
-    turned = (np.flatnonzero(np.abs(headings - headings[peak]) > _LEAST_TURN / 2) - peak for peak in found)
-    return [peak + (away[away < 0][-1] + away[away > 0][0] + 1) // 2 for peak, away in zip(found, turned, strict=True)]
+    return [(_turned(levels, peak, -1) + _turned(levels, peak, 1) + 1) // 2 for peak in found]
+
+
+def _turned(headings: list[float], start: int, step: int) -> int:
+    """The nearest point, going one way, at which the heading has changed by half a turn's least."""
+    index = start
+    while abs(headings[index] - headings[start]) <= _LEAST_TURN / 2:
+        index += step
+    return index

@@ -54,7 +54,14 @@ class Gauge:
 @remembered
 def gauges(retina: Retina, kind: str, zone: Zone) -> list[Gauge]:
     """Widest first. Where a vessel forks in the zone, its trunk counts if it can be measured, else its daughters."""
-    found = {stretch: gauge for stretch in _stretches(retina, kind) if (gauge := _gauge(retina, stretch, zone))}
+    stretches = _stretches(retina, kind)
+    is_inside = retina.within(zone, np.concatenate([np.empty(0), *(each.points for each in stretches)]))
+    parts = zip(stretches, np.split(is_inside, np.cumsum([len(each.points) for each in stretches])), strict=False)
+    found = {
+        stretch: gauge
+        for stretch, inside in parts
+        if inside.any() and (gauge := _gauge(retina, stretch, zone, stretch.points[inside]))
+    }
     # A thin "trunk" of a wide vessel is a twig that touches it.
     for stretch, gauge in list(found.items()):
         for ancestor in stretch.ancestors:
@@ -88,16 +95,10 @@ def _stretches(retina: Retina, kind: str) -> list[Stretch]:
     return list(dict.fromkeys(homes.values()))
 
 
-def _gauge(retina: Retina, stretch: Stretch, zone: Zone) -> Gauge | None:
+def _gauge(retina: Retina, stretch: Stretch, zone: Zone, inside: Points) -> Gauge | None:
     """From the stations in the zone; where crossings leave few, from the stretch's nearest ones as well."""
     assert zone.radii
     spacing = retina.field_of_view.diameter / retina.frame.diameter
-    if (
-        abs(stretch.points[0] - retina.centre) - 2 * spacing * len(stretch.points)
-        > zone.radii[1] * retina.disc.diameter / 2
-    ):
-        return None  # most are far too far out
-    inside = stretch.points[retina.within(zone, stretch.points)]
     shortest = _SHORTEST if _runs_on(stretch.segments[-1]) else _SHORTEST_END
     if len(inside) * spacing < shortest * retina.disc.diameter / 2:
         return None

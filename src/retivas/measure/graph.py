@@ -120,7 +120,11 @@ class Graph:
                 far, length = edge.ends[1 - end], len(edge.points)
                 is_spur = len(node.arms) > 2 and (far.is_tip or far is node) and length < 2.2 * node.radius + 3
                 is_loose = far.is_tip or (end and length > 2 * _LONGEST_CROSSING * edge.radius)
-                if is_spur or (is_loose and _share_on(rival, edge.points[:: length // 8 + 1]) > 0.8):
+                if is_spur or (
+                    is_loose
+                    and _is_on(rival, edge.points[length // 2])
+                    and _share_on(rival, edge.points[:: length // 8 + 1]) > 0.8
+                ):
                     spurs[edge] = None
         for edge in spurs:
             _remove(edge)
@@ -214,8 +218,12 @@ def _join(one: Arm, other: Arm, trim_tips: bool = False) -> None:
     _add(Edge(np.concatenate([before[::-1], after]), radius, (far_node(one), far_node(other))))
 
 
+def _is_on(mask: Mask, point: complex) -> bool:
+    return bool(mask[round(point.imag), round(point.real)])
+
+
 def _share_on(mask: Mask, points: Points) -> float:
-    return sum(mask[round(point.imag), round(point.real)] for point in points.tolist()) / len(points)
+    return sum(_is_on(mask, point) for point in points.tolist()) / len(points)
 
 
 def _add(edge: Edge) -> None:

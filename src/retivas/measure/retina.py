@@ -103,9 +103,8 @@ class Retina:
         return 2 / self.disc.diameter
 
     def in_picture(self, points: Points) -> Mask:
-        x, y = np.rint(self.frame.points_to_working(np.column_stack([points.real, points.imag]))).astype(int).T
-        height, width = self.frame.shape
-        return self.frame.inside[y.clip(0, height - 1), x.clip(0, width - 1)]
+        x, y = np.rint(self.frame.points_to_working(points[:, None].view(float))).astype(int).T
+        return self.frame.inside.take(np.ravel_multi_index((y, x), self.frame.shape, "clip"))
 
     def within(self, zone: Zone, points: Points) -> Mask:
         if zone.radii is None:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from retivas.measure.graph import Graph, clearance, far_node, outward
 from retivas.measure.trees import Limb, grow_trees
 from retivas.measure.widths import find_edges, mean_profiles, sample_steps
 
+Place = TypeVar("Place", Points, complex)
 ON = 60  # of 255: a quarter of a reduced pixel, so that thin vessels stay whole
 _STATIONS_ACROSS = 130  # the field
 _LEAST_RUN, _LEAST_STRIDE = 5, 3  # points that give one width, and between widths
@@ -33,7 +35,7 @@ class Stations:
         return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
     def __getitem__(self, chosen: slice | Mask) -> "Stations":
-        return Stations(*(values[chosen] for values in vars(self).values()))
+        return Stations(*[values[chosen] for values in vars(self).values()])
 
 
 @dataclass(eq=False)
@@ -98,7 +100,7 @@ class Tracer:
                     points[max(start - 1, first) : stop],
                     stations[firsts[number] : firsts[number + 1]],
                     middles[start:stop][lines.is_clear[start:stop]],
-                    complex(self._to_photo(far_node(limb.arm).place)),
+                    self._to_photo(far_node(limb.arm).place),
                     2 * zoom * median(lines.half_widths[start:stop:3]),
                 )
             vessels.append(Vessel([segments[limb] for limb in chain], points[first:stop]))
@@ -130,13 +132,13 @@ class Tracer:
     def _free(self) -> Bytes:
         return (self.frame.inside & (self.vessels <= ON)).view(np.uint8)
 
-    def _to_photo(self, points: Points | complex) -> Points:
+    def _to_photo(self, points: Place) -> Place:
         origin, corner = self._origin_and_corner
-        return np.asarray(points) * (corner - origin).real + origin
+        return points * (corner - origin).real + origin
 
     @cached_property
-    def _origin_and_corner(self) -> Points:
-        return self.frame.points_to_photo([[0, 0], [1, 1]]) @ [1, 1j]
+    def _origin_and_corner(self) -> list[complex]:
+        return [complex(x, y) for x, y in self.frame.points_to_photo([[0, 0], [1, 1]])]
 
 
 def median(values: Floats) -> float:

@@ -72,11 +72,11 @@ class Tables:
         self._dictionary = dictionary(settings["layers"], self._analyzes)
         self._reviewed = reviewed_names(folder)
 
-    def row(self, entry: Entry, record: Record | None, is_reviewed: bool | None = None) -> dict[str, Any]:
+    def row(self, entry: Entry, record: Record | None) -> dict[str, Any]:
         """The automatic result, or the corrected one, with the manifest's cells and the review."""
         row = dict(record.row) if record else {"status": "failed", "message": WAITING}
         notes = [entry.note]
-        is_reviewed = entry.name in self._reviewed if is_reviewed is None else is_reviewed
+        is_reviewed = entry.name in self._reviewed
         if record and record.sha256 and is_reviewed and (corrections := Corrections.read(self.folder, entry.name)):
             if corrections.photo_sha256 != record.sha256:
                 notes.append("the stored review is of another version of this photo, and was not applied")
@@ -109,18 +109,21 @@ class Tables:
         write_atomically(
             self.folder / DICTIONARY, to_csv(["file", "column", "unit", "meaning", "formula"], self._dictionary)
         )
-        if self._analyzes and with_segments:
-            self._write_segments(parts)
+        if with_segments:
+            self.write_segments(parts)
 
     def _rows(self, waiting: set[str] | frozenset[str]) -> Iterator[tuple[Entry, Mapping[str, Any]]]:
         for entry in self.roster.entries:
             yield entry, self.row(entry, None if entry.name in waiting else Record.read(self.folder, entry.name))
 
-    def _write_segments(self, parts: list[tuple[Entry, bool]]) -> None:
+    def write_segments(self, parts: list[tuple[Entry, bool]]) -> None:
+        """From the photos that worked, and whether each is corrected."""
+        if not self._analyzes:
+            return
         with replacing(self.folder / SEGMENTS) as stream:
             stream.write(csv_line(self.columns(SEGMENTS)))
             for entry, is_corrected in parts:
-                home = self.folder / CORRECTED if is_corrected else self.folder
-                if lines := (home / layer_path("segments", entry.name)).read_bytes():
+                path = (self.folder / CORRECTED if is_corrected else self.folder) / layer_path("segments", entry.name)
+                if lines := path.read_bytes():
                     image = csv_line([entry.image])[:-1] + b","
                     stream.write(image + lines[:-1].replace(b"\n", b"\n" + image) + b"\n")

@@ -52,6 +52,7 @@ def create_app(desk: Desk, models: dict[str, Path | None]) -> FastAPI:
         values["message"] = [
             text * (status != "ok") for text, status in zip(values["message"], values["status"], strict=True)
         ]
+        desk.was_shown.set()
         about = {"folder": desk.folder.name, "method": desk.settings["method"], "measurements": numeric}
         return _json(about | {"values": values | {"key": keys, "outlier": table.outliers()}})
 

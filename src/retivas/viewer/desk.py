@@ -1,7 +1,7 @@
 """An output folder under review: its table, the eyes that are open, and all writing to it."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import lru_cache
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from retivas.errors import RetivasError
+from retivas.io.files import write_atomically
 from retivas.io.output import CORRECTIONS, ROSTER, TABLE, layer_path, read_record
 from retivas.io.photos import Photo
 from retivas.store.corrections import Corrections, is_behind, reviewed_names, write_corrected
@@ -39,7 +40,7 @@ class Desk:
         self._open = lru_cache(_EYES_IN_MEMORY)(self._load_eye)
         self._decode = lru_cache(_EYES_IN_MEMORY)(lambda path, sha256: Photo(path))
         self._decoding = threading.Lock()
-        self.trouble = ""
+        self.trouble, self.was_shown = "", threading.Event()
         self.refresh()
 
     def refresh(self) -> None:
@@ -138,7 +139,7 @@ class Desk:
                 for eye, corrections, retina in states:
                     write_corrected(self.folder, eye.name, eye.record, corrections, retina, eye.facts)
                 if unsaved:
-                    Tables(self.folder, Roster(list(self.roster.entries), self.roster.columns)).write()
+                    self._write_tables(unsaved)
                 self.trouble = ""
             except (OSError, RetivasError) as error:
                 self.trouble = f"Your changes are stored, but results.csv could not be written: {error}"
@@ -149,6 +150,20 @@ class Desk:
                     self._seen = self._signatures()
                     self._lock.close()
                     self._lock = None
+
+    def _write_tables(self, changed: Iterable[int]) -> None:
+        with self._mutex:
+            tables, entries = Tables(self.folder, self.roster), list(self.roster.entries)
+            for id in set(changed) - self._unsaved.keys():
+                self.table.put(id, tables.row(entries[id], self.record(id)))
+            content, states = self.table.content(), (self.table.texts(name) for name in ("status", "corrected"))
+            parts = [
+                (entry, bool(mark)) for entry, status, mark in zip(entries, *states, strict=True) if status == "ok"
+            ]
+            is_settled = not any(self._unsaved.values())  # or a later save is due, whose files are not there yet
+        write_atomically(self.folder / TABLE, content)
+        if is_settled:
+            tables.write_segments(parts)
 
     def catch_up(self) -> None:
         """Finish the work of a viewer that was killed between an edit and its results."""

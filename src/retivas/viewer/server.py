@@ -1,9 +1,11 @@
 """Serve the viewer on loopback until Ctrl-C."""
 
+import gc
 import mimetypes
 import secrets
 import socket
 import threading
+import time
 import webbrowser
 from collections.abc import Callable
 from contextlib import suppress
@@ -40,6 +42,7 @@ def serve(
         config = uvicorn.Config(
             app, log_level="error", lifespan="off", ws="none", proxy_headers=False, timeout_graceful_shutdown=5
         )
+        config.load()
         address = f"http://127.0.0.1:{port}/?token={token}"
         announce(address)
         threading.Thread(target=_warm_up, args=(desk,), daemon=True).start()
@@ -52,8 +55,12 @@ def serve(
 
 
 def _warm_up(desk: Desk) -> None:
-    """Load the measuring code while the person looks at the cohort."""
+    """Load the measuring code while the person looks at the cohort, but not while its first screen is being made."""
+    desk.was_shown.wait(3)
+    time.sleep(0.5)
     with suppress(RetivasError, OSError):
         desk.catch_up()
         if "ok" in (statuses := desk.table.texts("status")):
             desk.eye(statuses.index("ok")).shapes()
+    gc.collect()
+    gc.freeze()  # or the collector would walk through all of the libraries in the middle of an edit

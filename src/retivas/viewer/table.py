@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Mapping, Sequence
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,13 @@ class Table:
     def __init__(self, folder: Path) -> None:
         try:
             with (folder / TABLE).open(encoding="utf-8-sig", newline="") as stream:
-                self.columns, *self._rows = csv.reader(stream)
+                lines = stream.readlines()
+            reader = csv.reader(lines)
+            rows = [(row, reader.line_num) for row in reader]
+            self._lines = [
+                "".join(lines[start:stop]).encode() for start, stop in pairwise([0, *(end for _, end in rows)])
+            ]
+            self.columns, *self._rows = (row for row, _ in rows)
             is_whole = "status" in self.columns and all(len(row) == len(self.columns) for row in self._rows)
         except (FileNotFoundError, ValueError, csv.Error):
             is_whole = False
@@ -33,6 +40,7 @@ class Table:
             raise RetivasError(f"{folder / TABLE} is missing or was changed; run the command that made it again")
         self._places = {name: place for place, name in enumerate(self.columns)}
         self.numbers = cache(self._numbers)
+        self.outliers()  # now, as the first screen needs these numbers
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -46,16 +54,22 @@ class Table:
         return {name: _typed(cell) for name, cell in zip(self.columns, self._rows[id], strict=True)}
 
     def put(self, id: int, row: Mapping[str, Any]) -> None:
-        cells = next(csv.reader(io.StringIO(csv_line(map(row.get, self.columns)).decode(), newline="")))
-        self._rows[id : id + 1] = [cells]
+        line = csv_line(map(row.get, self.columns))
+        self._rows[id : id + 1] = csv.reader(io.StringIO(line.decode(), newline=""))
+        self._lines[id + 1 : id + 2] = [line]
         self.numbers.cache_clear()
+
+    def content(self) -> bytes:
+        """results.csv as it now stands. The lines are kept, as making 10,000 anew would hold up the next edit."""
+        return b"".join(self._lines)
 
     def texts(self, name: str) -> list[str]:
         place = self._places.get(name)
         return [""] * len(self) if place is None else [_typed(row[place]) for row in self._rows]
 
     def _numbers(self, name: str) -> Floats:
-        return np.array(list(map(_number, self.texts(name))), float)
+        place = self._places.get(name)
+        return np.array([np.nan if place is None or not row[place] else _number(row[place]) for row in self._rows])
 
     def numeric_columns(self) -> list[str]:
         some = self._rows[:: len(self) // 100 + 1]

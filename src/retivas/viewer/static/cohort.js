@@ -27,7 +27,11 @@ const thumbnail = (row) => element("img", { src: `api/eyes/${row.key}/thumbnail`
 export async function loadCohort() {
   const { folder, method, measurements, values } = await ask("cohort");
   const names = Object.keys(values);
-  rows = values.key.map((_, index) => Object.fromEntries([["index", index], ...names.map((name) => [name, values[name][index]])]));
+  rows = values.key.map((_, index) => {
+    const row = { index };
+    for (const name of names) row[name] = values[name][index];
+    return row;
+  });
   plotted = new Map(NUMBERS.map((name) => [name, values[name]]));
   $("place").textContent = `${folder} · ${rows.length.toLocaleString()} photo${rows.length === 1 ? "" : "s"} · ${method}`;
   const [x, y] = [$("plot-x").value || "avr", $("plot-y").value];
