@@ -36,7 +36,8 @@ class Client:
 
     def edit(self, **edit):
         eye = self.eye(0)
-        return self.ask(f"{eye}/edits", "POST", {"version": self.ask(eye)["version"], "edit": edit})["row"]
+        self.ask(f"{eye}/edits", "POST", {"version": self.ask(eye)["version"], "edit": edit})
+        return self.ask(eye)["row"]
 
 
 def test_only_the_printed_address_is_answered(out):

@@ -73,10 +73,11 @@ def create_app(desk: Desk, models: dict[str, Path | None]) -> FastAPI:
         from retivas.viewer.dropping import drop
 
         id = await run_in_threadpool(drop, desk, name, await request.body(), models)
-        return _json(desk.table.row(id))
+        return _json(desk.row(id))
 
-    def state(id: int, reason: str) -> dict[str, Any]:
-        shown = {"row": desk.table.row(id), "read_only": reason, "trouble": desk.trouble}
+    def state(id: int) -> dict[str, Any]:
+        reason = desk.why_read_only(id)
+        shown = {"row": desk.row(id), "read_only": reason, "trouble": desk.trouble}
         if reason:
             return shown
         eye = desk.eye(id)
@@ -88,17 +89,16 @@ def create_app(desk: Desk, models: dict[str, Path | None]) -> FastAPI:
 
     @app.get("/api/eyes/{key}")
     def open_eye(id: Id) -> Response:
-        return _json(state(id, desk.why_read_only(id)))
+        return _json(state(id))
 
     @app.post("/api/eyes/{key}/edits")
     def edit(id: Id, change: Change) -> Response:
-        desk.change(id, change)
-        return _json(state(id, ""))
+        return _json(desk.change(id, change).calibres)
 
     @app.put("/api/eyes/{key}/review")
     def review(id: Id, verdict: Review) -> Response:
         desk.review(id, verdict)
-        return _json(desk.table.row(id))
+        return _json(desk.row(id))
 
     @app.get("/api/eyes/{key}/shapes")
     def shapes(id: Id) -> Response:
@@ -132,7 +132,7 @@ def create_app(desk: Desk, models: dict[str, Path | None]) -> FastAPI:
             codes = found.vessels * np.uint8(UNKNOWN)
         elif not desk.why_read_only(id):
             codes = desk.eye(id).retina.any_codes
-        elif (codes := pictures.stored_codes(desk.folder, desk.table.row(id))) is None:
+        elif (codes := pictures.stored_codes(desk.folder, desk.row(id))) is None:
             return Response(status_code=204)
         return Response(pictures.codes_png(codes), media_type="image/png")
 
@@ -145,7 +145,7 @@ def create_app(desk: Desk, models: dict[str, Path | None]) -> FastAPI:
         (values, notes), corrections = eye.measured, eye.corrections
         remarks = ["corrected in the viewer" * bool(corrections.edits), corrections.review, corrections.note, *notes]
         page = report_page(
-            desk.table.row(id)["image"],
+            desk.row(id)["image"],
             draw_overlay(eye.photo.pixels, eye.retina, 1600),
             values,
             list(filter(None, remarks)),

@@ -36,6 +36,7 @@ class Desk:
         self._lock: ExitStack | None = None
         self._timer: threading.Timer | None = None
         self._unsaved: dict[int, OpenEye | None] = {}
+        self._saving: dict[int, OpenEye | None] = {}
         self._seen: list[list[int]] = []
         self._open = lru_cache(_EYES_IN_MEMORY)(self._load_eye)
         self._decode = lru_cache(_EYES_IN_MEMORY)(lambda path, sha256: Photo(path))
@@ -88,12 +89,19 @@ class Desk:
             eye.adopt(Corrections.current(self.folder, name, record))
             return eye
 
-    def change(self, id: int, change: Change) -> None:
+    def change(self, id: int, change: Change) -> "OpenEye":
         with self.writing():
             eye = self.eye(id)
             eye.change(change)
             self._unsaved[id] = eye
-            self._show(id, eye)
+            return eye
+
+    def row(self, id: int) -> dict[str, str]:
+        """With the latest edits, even if they are not yet in results.csv."""
+        with self._mutex:
+            if eye := self._unsaved.get(id) or self._saving.get(id):
+                self._show(id, eye)
+            return self.table.row(id)
 
     def review(self, id: int, review: Review) -> None:
         with self.writing():
@@ -102,7 +110,7 @@ class Desk:
                 raise RetivasError(self.why_read_only(id))
             replace(Corrections.current(self.folder, name, record), **review.model_dump()).write(self.folder, name)
             self._unsaved.setdefault(id, None)
-            self.table.put(id, self.table.row(id) | {"review": review.review, "review_note": review.note})
+            self.table.put(id, self.row(id) | {"review": review.review, "review_note": review.note})
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -134,6 +142,7 @@ class Desk:
         with self._writer:
             with self._mutex:
                 unsaved, self._unsaved = self._unsaved, {}
+                self._saving = unsaved
                 states = [(eye, eye.corrections, eye.retina) for eye in unsaved.values() if eye]
             try:
                 for eye, corrections, retina in states:
@@ -146,6 +155,7 @@ class Desk:
                 with self._mutex:
                     self._unsaved = unsaved | self._unsaved
             with self._mutex:
+                self._saving = {}
                 if self._lock and not self._unsaved:
                     self._seen = self._signatures()
                     self._lock.close()
@@ -173,11 +183,10 @@ class Desk:
                 is_newer = signature_of(self.folder / layer_path(CORRECTIONS, entry.name))[1:2] > written
                 if (is_newer or is_behind(self.folder, entry.name, record)) and not self.why_read_only(id):
                     with self.writing():
-                        self._unsaved[id] = eye = self.eye(id)
-                        self._show(id, eye)
+                        self._unsaved[id] = self.eye(id)
 
     def _show(self, id: int, eye: "OpenEye") -> None:
-        (values, notes), corrections = eye.measured, eye.corrections
+        (values, notes), corrections = eye.measured, Corrections.current(self.folder, eye.name, eye.record)
         row: dict[str, Any] = self.table.row(id) | values
         row |= {
             "review": corrections.review,

@@ -41,6 +41,11 @@ class OpenEye:
     def measured(self) -> tuple[dict[str, Any], tuple[str, ...]]:
         return measure(self.retina, self.facts)
 
+    @property
+    def calibres(self) -> dict[str, Any]:
+        """What a person waits for after an edit. The rest of the panel can follow."""
+        return measure(self.retina, self.facts, ("crae", "crve", "avr"))[0]
+
     def change(self, change: Change) -> None:
         """The edit is on disk before anything shows it."""
         if change.version != self.version:

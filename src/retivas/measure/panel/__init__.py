@@ -30,13 +30,15 @@ _NAMES_IN_A_NOTE = 3
 
 
 @remembered
-def measure(retina: Retina, facts: Facts) -> tuple[dict[str, Value | None], tuple[str, ...]]:
-    """Every column's value, and the reasons for those that have none."""
+def measure(
+    retina: Retina, facts: Facts, only: tuple[str, ...] = ()
+) -> tuple[dict[str, Value | None], tuple[str, ...]]:
+    """Every column's value, or ``only`` those with these stems; and the reasons for those that have none."""
     seen, pixel_size_um = retina.layout.side, facts.pixel_size_um
     known = facts.eye or seen, facts.eye_source or (seen and "detected"), seen, pixel_size_um, facts.pixel_size_source
     values: dict[str, Value | None] = dict(zip(FACT_COLUMNS, known, strict=True))
     lacking = defaultdict(list)
-    for column in COLUMNS:
+    for column in (each for each in COLUMNS if not only or each.stem in only):
         name, *metric = column.units
         values |= dict.fromkeys(column.units)
         try:

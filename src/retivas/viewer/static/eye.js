@@ -79,13 +79,15 @@ function submit(change) {
     if (scene.key !== key) return;
     const edit = typeof change === "function" ? change() : change;
     if (!edit) return;
-    hover(null);
     try {
-      show(await ask(`eyes/${key}/edits`, "POST", { version: state.version, edit }));
+      const calibres = await ask(`eyes/${key}/edits`, "POST", { version: state.version, edit });
+      for (const [name, value] of Object.entries(calibres)) $(`value-${name}`)?.replaceChildren(shown(value));
+      $("undo").disabled = false;
     } catch (error) {
       toast(error.message);
-      show(await ask(`eyes/${key}`));
     }
+    hover(null);
+    show(await ask(`eyes/${key}`));
     await loadShapes(picture(`eyes/${key}/mask`));
     scene.wet = scene.wet?.filter((each) => each !== edit);
   });

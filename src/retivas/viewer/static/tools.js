@@ -109,7 +109,7 @@ export function startTools(onEdit) {
   canvas.onpointerdown = (event) => {
     canvas.setPointerCapture(event.pointerId);
     drag = { ...startDrag(event), from: [event.offsetX, event.offsetY] };
-    redraw();
+    if (drag.endsOnClick) redraw();
   };
   canvas.onpointermove = (event) => {
     const screen = [event.offsetX, event.offsetY];
