@@ -1,4 +1,4 @@
-"""How much CRAE, CRVE and AVR change when HRF's test photos are mirrored, turned, shrunk or recompressed.
+"""How much measurements change when HRF's test photos are mirrored, turned, shrunk or recompressed.
 
 python benchmarks/invariance.py DATA
 """
@@ -12,6 +12,8 @@ import numpy as np
 from retivas import Photo, analyze
 from retivas.evaluation.agreement import CALIBRES
 from retivas.evaluation.datasets import find_datasets
+
+NAMES = (*CALIBRES, "artery_tortuosity", "vein_tortuosity", "vessel_arcade_angle_deg")
 
 
 def turned(pixels, degrees=20):
@@ -40,9 +42,9 @@ CHANGES = {
 }
 
 
-def calibres(pixels, zoom=1):
+def measured(pixels, zoom=1):
     values = analyze(pixels).measurements
-    return np.array([values[name] for name in CALIBRES], float) / [zoom, zoom, 1]
+    return np.array([values[name] for name in NAMES], float) / [zoom, zoom, 1, 1, 1, 1]
 
 
 def main(data):
@@ -51,10 +53,14 @@ def main(data):
     for case in hrf.subsets["11-15"]:
         pixels = Photo(case.photo).pixels
         changes.append(
-            np.array([calibres(change(pixels), zoom) for change, zoom in CHANGES.values()]) / calibres(pixels)
+            np.array([measured(change(pixels), zoom) for change, zoom in CHANGES.values()]) / measured(pixels)
         )
-    print("| Median change | CRAE | CRVE | AVR |\n|---|---|---|---|")
-    for title, medians in zip(CHANGES, np.median(np.abs(np.array(changes) - 1), axis=0), strict=True):
+    print(
+        "| Median change | CRAE | CRVE | AVR | Artery tortuosity | Vein tortuosity | Arcade angle |\n"
+        + "|---" * 7
+        + "|"
+    )
+    for title, medians in zip(CHANGES, np.nanmedian(np.abs(np.array(changes) - 1), axis=0), strict=True):
         print(f"| {title} | " + " | ".join(f"{100 * each:.1f} %" for each in medians) + " |")
 
 

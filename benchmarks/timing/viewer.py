@@ -22,7 +22,7 @@ def enlarge(out, size):
         (out / layer_path("segments", f"{number}.jpg")).symlink_to(out / layer_path("segments", source))
         entries.append(Entry(f"{number}.jpg", f"{number}.jpg"))
     Roster(entries).write(out)
-    Tables(out, Roster(entries)).write()
+    Tables(out, Roster(entries)).write({})
 
 
 def timed(action, until):

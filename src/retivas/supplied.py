@@ -44,8 +44,8 @@ class Supplied:
         if codes is not None and mask is not None:
             codes = np.where(codes > 0, codes, np.uint8(UNKNOWN)) * mask
         point = None if fovea is None else np.asarray(fovea, float)
-        if point is not None and (point.shape != (2,) or not np.isfinite(point).all()):
-            raise PhotoError("the fovea is a pair of numbers, x and y")
+        if point is not None and (point.shape != (2,) or not ((point >= -0.5) & (point < shape[::-1])).all()):
+            raise PhotoError("the fovea is a pair of numbers, x and y, within the picture")
         return cls(mask if codes is None else codes > 0, codes, disc_mask, point)
 
     def __bool__(self) -> bool:
@@ -54,8 +54,7 @@ class Supplied:
     def laid_over(self, layout: Layout) -> Layout:
         """The cup stays if it lies within the supplied disc."""
         if self.disc is not None:
-            outlines = (each for each in Outline.all_in(self.disc) if each.diameter > 4)
-            disc, cup = max(outlines, key=lambda each: each.diameter, default=None), layout.cup
+            disc, cup = _largest(self.disc), layout.cup
             layout = replace(layout, disc=disc, cup=cup if disc and cup and disc.holds(cup) else None)
         return layout if self.fovea is None else replace(layout, fovea=self.fovea)
 
@@ -83,6 +82,20 @@ def _read(source: str | PathLike[str] | NDArray, role: str, shape: tuple[int, in
             raise PhotoError(f"it is {mask.shape[1]} x {mask.shape[0]} pixels, and the photo {shape[1]} x {shape[0]}")
         if np.count_nonzero(mask) > 0.5 * mask.size:
             raise PhotoError("most of it is lit; the background must be black")
+        if role == "disc" and mask.any() and not _is_disc(np.ascontiguousarray(mask)):
+            raise PhotoError("it is not one roundish patch")
     except PhotoError as error:
         raise PhotoError(f"the {role} mask: {error}") from error
     return np.ascontiguousarray(mask)
+
+
+def _largest(mask: Mask) -> Outline | None:
+    return max(Outline.all_in(mask), key=lambda each: each.diameter, default=None)
+
+
+def _is_disc(mask: Mask) -> bool:
+    """Specks and holes are let pass."""
+    outline = _largest(mask)
+    assert outline
+    is_round = outline.diameter > max(4, 0.55 * np.ptp(outline.points, axis=0).max())
+    return bool(is_round and 0.4 < np.count_nonzero(mask) / (np.pi * outline.diameter**2 / 4) < 1.4)

@@ -90,11 +90,25 @@ def test_only_what_changed_is_done_again(few):
 
 def test_nothing_of_the_users_is_lost(few):
     _, out, run = few
-    mine = {"notes.txt": b"a", "vessels/mine.txt": b"b", "vessels/0/0.bmp.png": b"edited"}
+    mine = {"notes.txt": b"a", "vessels/mine.txt": b"b", "vessels/0/0.bmp.png": b"edited", "results.csv": b"my notes"}
     for name, content in mine.items():
         (out / name).write_bytes(content)
     assert run() == ["0.bmp"]
     assert set(mine.values()) <= set(contents(out).values())
+
+
+def test_a_photo_that_is_away_or_has_a_namesake_keeps_its_results(few, read_table, tmp_path):
+    photos, out, run = few
+    first, mask = photos / "0" / "0.bmp", (out / "vessels" / "0" / "0.bmp.png").read_bytes()
+    first.rename(tmp_path / "away")
+    first.symlink_to(tmp_path / "nowhere")
+    assert run() == [] and "out of reach" in read_table(out)[0]["message"]
+    (tmp_path / "away").replace(first)
+    assert run() == [] and read_table(out)[0]["status"] == "ok"
+    (tmp_path / "other" / "0").mkdir(parents=True)
+    shutil.copy(photos / "1" / "1.bmp", tmp_path / "other" / "0" / "0.bmp")
+    list(retivas.Cohort(tmp_path / "other", out, **QUICK))
+    assert (out / "set_aside" / "1" / "vessels" / "0" / "0.bmp.png").read_bytes() == mask
 
 
 def test_a_second_run_into_a_busy_folder_is_refused(few):
@@ -164,7 +178,10 @@ def test_twenty_kills_at_random_moments(many, read_table):
         stop(process.pid, how)
         assert b"Traceback" not in process.communicate(timeout=60)[1]  # it returns once the workers are gone too
         written = contents(out)
-        assert all(written[name] == whole[name] for name in written.keys() & whole.keys() - {"results.csv"})
+        assert all(
+            written[name] == whole[name]
+            for name in written.keys() & whole.keys() - {"results.csv", ".results.csv.seal"}
+        )
         assert "results.csv" not in written or len(read_table(out)) == 201
     assert subprocess.run(command(photos, out), capture_output=True).returncode == 1
     assert contents(out) == whole

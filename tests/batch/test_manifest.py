@@ -30,6 +30,7 @@ def read(path, text=None):
         CLEAN.replace(",", "\t"),
         CLEAN.replace("6.5", '"6,5"'),
         CLEAN.upper(),
+        CLEAN.replace(",", ", "),
         CLEAN.replace("x/", ".\\x\\"),
         CLEAN.replace("x/", "D:\\old\\x\\"),
         CLEAN.replace("x/", "photos/x/"),
@@ -51,6 +52,16 @@ def test_excel_cells_are_read_as_shown(tmp_path):
     book.active["B4"].number_format = "000"
     book.save(tmp_path / "a.xlsx")
     assert read(tmp_path / "a.xlsx")[0] == [(("007", "2020-01-02"), 6.5, None), None, None]
+
+
+def test_merged_and_patterned_ids(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["image", "id"], ["a.jpg", 1002], ["x/a.jpg"]):
+        book.active.append(row)
+    book.active["B2"].number_format = '"P"000\\-000'
+    book.active.merge_cells("B2:B3")
+    book.save(tmp_path / "a.xlsx")
+    assert [line and line[0] for line in read(tmp_path / "a.xlsx")[0]] == [("P001-002",), ("P001-002",), None]
 
 
 def test_a_row_for_another_folder_is_not_given_to_a_namesake(tmp_path):

@@ -14,6 +14,13 @@ def test_pixels_come_back_as_they_were(tmp_path, eye, encoding, kind):
     assert np.abs(found - pixels.astype(int)).mean() <= (1.5 if encoding == "jpeg" else 0)
 
 
+def test_a_file_with_no_preamble(tmp_path, eye):
+    content = write_dicom(tmp_path / "a", eye.pixels).read_bytes()
+    for start in (132, 144 + int.from_bytes(content[140:144], "little")):
+        (tmp_path / "a").write_bytes(content[start:])
+        assert np.array_equal(retivas.Photo(tmp_path / "a").pixels, eye.pixels)
+
+
 def test_monochrome_1_is_turned_the_right_way_up(tmp_path, eye):
     path = write_dicom(tmp_path / "a.dcm", ~eye.pixels[..., 1], PhotometricInterpretation="MONOCHROME1")
     assert np.array_equal(retivas.Photo(path).pixels, eye.pixels[..., 1])

@@ -70,6 +70,8 @@ def test_every_empty_value_has_its_reason(photo):
         ({"pixel_size_um": 6000}, "nanometres, give 6"),
         ({"pixel_size_um": 90}, "field would be"),
         ({"pixel_size_um": float("nan")}, "positive number"),
+        ({"fovea": (5000, -20)}, "within the picture"),
+        ({"disc": np.eye(800)}, "roundish"),
         ({"eye": "both"}, "left or right"),
         ({"disc": np.zeros((80, 80))}, "80 x 80"),
         ({"vessels": np.ones((800, 800), bool)}, "must be black"),
@@ -79,6 +81,12 @@ def test_every_empty_value_has_its_reason(photo):
 def test_mistakes_are_named(photo, given, cause):
     with pytest.raises(retivas.RetivasError, match=cause):
         retivas.analyze(photo, **given)
+
+
+def test_an_unlikely_disc_is_pointed_out(photo):
+    assert "check the pixel size" in retivas.analyze(photo, pixel_size_um=3).notes[0]
+    cut = retivas.analyze(photo[325:])
+    assert cut.measurements["cup_disc_ratio"] is None and "cuts the disc" in " ".join(cut.notes)
 
 
 def test_lengths_follow_the_photos_size(photo, analyzed):

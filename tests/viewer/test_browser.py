@@ -97,6 +97,21 @@ def test_by_keyboard_alone(page, out, read_table):
     assert row["review"] == "excluded" and 410 < float(row["fovea_x_px"]) < 425
 
 
+def test_haste_puts_no_verdict_or_note_on_the_wrong_eye(page, out, read_table):
+    with viewer(out) as (address, _):
+        page.goto(address)
+        page.click("#photos tbody tr")
+        wait_for_eye(page)
+        page.evaluate(
+            "for (const key of 'ax') stage.dispatchEvent(new KeyboardEvent('keydown', { key, bubbles: true }))"
+        )
+        expect(page.locator("#name")).to_contain_text("b <img")
+        page.fill("#note", "blurred")
+        page.go_back()
+        expect(page.locator("#name")).to_have_text("a.png")
+    assert [(row["review"], row["review_note"]) for row in read_table(out)[:2]] == [("accepted", ""), ("", "blurred")]
+
+
 def test_photos_are_added_to_an_empty_folder_and_opened_from_the_plot(page, out, tmp_path):
     (tmp_path / "new").mkdir()
     with viewer(tmp_path / "new") as (address, _):

@@ -106,6 +106,24 @@ def test_another_photo_under_the_same_name_gets_no_corrections(out, read_table, 
     assert (out / "corrections" / "a.png.json").is_file()
 
 
+def test_a_second_swap_takes_the_first_back_and_a_note_keeps_the_verdict(out, read_table):
+    with viewer(out) as (address, _):
+        client = Client(address)
+        eye = client.eye(0)
+
+        def swap_at(place):
+            lines = [np.reshape(each["line"], (-1, 2)) for each in client.ask(f"{eye}/shapes")["segments"]]
+            return client.edit(
+                action="swap", segment=int(np.argmin([np.hypot(*(line - place).T).min() for line in lines]))
+            )
+
+        place, before = client.ask(f"{eye}/shapes")["gauges"][2]["marks"][8:10], client.ask(eye)["row"]["avr"]
+        assert swap_at(place)["avr"] != before == swap_at(place)["avr"]
+        for change in ({"review": "excluded"}, {"note": "blurred"}):
+            client.ask(f"{eye}/review", "PUT", change)
+    assert [read_table(out)[0][name] for name in ("corrected", "review", "review_note")] == ["", "excluded", "blurred"]
+
+
 def test_no_edit_is_taken_while_a_run_writes(out):
     with viewer(out) as (address, _), locked(out), pytest.raises(AssertionError, match="another run"):
         Client(address).edit(action="fovea", x=10, y=10)
@@ -115,6 +133,7 @@ def test_dropped_photos_stay_inside_the_folder_and_in_its_table(out, read_table)
     content = (out.parent / "photos" / "a.png").read_bytes()
     with viewer(out) as (address, _):
         rows = [Client(address).ask("photos?name=..%2F..%2Fa.png", "POST", content) for _ in range(2)]
+        assert Client(address).send("/api/photos?name=notes.txt", "POST", b"no photo")[0] == 409
     assert [row["image"] for row in rows] == ["dropped/a.png", "dropped/a (2).png"]
     list(retivas.Cohort(out.parent / "photos", out))
     assert [row["avr"] for row in read_table(out)[3:]] == [read_table(out)[0]["avr"]] * 2

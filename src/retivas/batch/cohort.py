@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import TypeAlias
 
 from retivas.batch.inputs import Input, find_inputs
-from retivas.batch.job import Job
+from retivas.batch.job import Job, may_crash
 from retivas.batch.manifest import Line, Manifest
 from retivas.batch.own_masks import with_masks
-from retivas.batch.workers import Spread, WorkerDied
+from retivas.batch.workers import Spread
 from retivas.errors import RetivasError
 from retivas.io.files import write_atomically
 from retivas.io.output import SEGMENTS, TABLE, UNMATCHED
@@ -20,16 +20,13 @@ from retivas.io.tables import Row, to_csv
 from retivas.measure.facts import check_pixel_size
 from retivas.methods import DEFAULT_METHOD, ParameterSource, choose_parameters
 from retivas.store.corrections import is_behind, reviewed_names
-from retivas.store.folder import check_folder, locked, sweep, write_settings
+from retivas.store.folder import check_folder, locked, sweep, withdraw, write_settings
 from retivas.store.records import Record
 from retivas.store.roster import Entry, Roster
 from retivas.store.tables import Tables, dictionary
 
 AnyPath: TypeAlias = str | PathLike[str]
 NO_LINE = "the manifest has no row for this photo"
-_DIED = (
-    "its worker process crashed or hung, also when tried alone; the file may be damaged, or too large for the memory"
-)
 
 
 class Cohort:
@@ -65,6 +62,8 @@ class Cohort:
         masks = {stage: Path(path) for stage, path in given.items() if path}
         if command != "analyze" and (command != "segment" or masks or overlays or pixel_size_um or landmark_model):
             raise RetivasError('the command is "analyze", or "segment" without the options that only "analyze" has')
+        if jobs is not None and jobs < 1:
+            raise RetivasError(f"jobs must be at least 1, not {jobs}")
         if pixel_size_um is not None:
             check_pixel_size(pixel_size_um)
         folder, weights, landmarks = (
@@ -84,10 +83,11 @@ class Cohort:
             landmarks,
             pixel_size_um,
         )
-        self._spread = Spread(self._job, jobs, scheduler)
 
+        self.passed_over: list[Path] = []  # files with no extension that do not start as a picture
         sources = [Path(each) for each in ([photos] if isinstance(photos, str | PathLike) else photos)]
-        self._inputs = with_masks(find_inputs(sources, folder), masks, folder)
+        self._inputs = with_masks(find_inputs(sources, folder, self.passed_over.append), masks, folder)
+        self._spread = Spread(self._job, jobs, scheduler, isolates=len(self) > 1 or any(map(may_crash, self._inputs)))
         self._roster = Roster([Entry(photo.image, photo.stored_as) for photo in self._inputs])
         self.rows_without_photo: Sequence[Line] = ()
         if manifest:
@@ -113,11 +113,11 @@ class Cohort:
                 return bool(record and not (photo.stored_as in reviewed and is_behind(folder, photo.stored_as, record)))
 
             todo = [photo for photo in self._inputs if not is_finished(photo)]
-            waiting = {photo.stored_as for photo in todo}
+            waiting: dict[str, Record | None] = dict.fromkeys(photo.stored_as for photo in todo)
             self.finished_before = len(self) - len(todo)
-            if todo:  # they would describe results that this run replaces
-                (folder / SEGMENTS).unlink(missing_ok=True)
-                (folder / TABLE).unlink(missing_ok=True)
+            for table in (SEGMENTS, TABLE) if todo else ():  # they would describe results that this run replaces
+                withdraw(folder, table)
+                (folder / table).unlink(missing_ok=True)
             try:
                 yield from (
                     tables.row(each, Record.read(folder, name)) for name, each in entries.items() if name not in waiting
@@ -125,8 +125,10 @@ class Cohort:
                 due = time.monotonic()
                 with closing(self._spread.as_finished(todo)) as outcomes:
                     for photo, outcome in outcomes:
-                        record = job.fail(photo, _DIED) if isinstance(outcome, WorkerDied) else outcome
-                        waiting.remove(photo.stored_as)
+                        record = job.settle(photo, outcome)
+                        waiting[photo.stored_as] = record
+                        if record.basis:  # else it is a passing failure, which may not be on disk
+                            del waiting[photo.stored_as]
                         if waiting and (now := time.monotonic()) >= due:
                             with suppress(PermissionError):  # a spreadsheet may have it open
                                 tables.write(waiting, with_segments=False)

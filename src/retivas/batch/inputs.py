@@ -3,7 +3,7 @@
 import hashlib
 import os
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -29,7 +29,9 @@ class Input:
     fault: str = ""  # why it cannot be processed
 
 
-def find_inputs(sources: Sequence[Path], output: Path | None = None) -> list[Input]:
+def find_inputs(
+    sources: Sequence[Path], output: Path | None = None, on_doubt: Callable[[Path], None] = lambda path: None
+) -> list[Input]:
     """Files as given, the pictures below folders, and those dropped onto the viewer of ``output``; each once.
 
     A photo's name is its path below the folder given. Where two would share a name, all are named from the sources'
@@ -40,11 +42,17 @@ def find_inputs(sources: Sequence[Path], output: Path | None = None) -> list[Inp
     def is_passed_over(folder: Path) -> bool:
         return is_written_by_us(folder) or folder.resolve() == real_output
 
+    def is_photo(path: Path) -> bool:
+        found = is_picture_name(path.name) or has_picture_content(path)
+        if not (found or path.suffix[1:2].isalpha() or path.name.upper() == "DICOMDIR"):
+            on_doubt(path)  # it may be a broken DICOM file
+        return found
+
     names: dict[str, str] = {}
     for source in sources:
         absolute = os.path.abspath(source)  # noqa: PTH100 - resolving a link would change the photo's name
         if source.is_dir():
-            paths = [str(path) for path in walk_files(Path(absolute), is_passed_over) if _is_photo(path)]
+            paths = [str(path) for path in walk_files(Path(absolute), is_passed_over) if is_photo(path)]
             if not paths:
                 raise RetivasError(f"no photos in {source}")
             for path in paths:
@@ -93,7 +101,3 @@ def _storable(part: str) -> str:
 
 def _below(folder: str, path: str) -> str:
     return path[len(folder.rstrip(os.sep)) + 1 :].replace(os.sep, "/")
-
-
-def _is_photo(path: Path) -> bool:
-    return is_picture_name(path.name) or has_picture_content(path)

@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from retivas.batch.inputs import Input
+from retivas.batch.workers import WorkerDied
 from retivas.errors import PhotoError, RetivasError
+from retivas.io.dicom import is_dicom
 from retivas.io.files import write_atomically
 from retivas.io.masks import write_picture
 from retivas.io.models import LANDMARKS, VESSELS, load_model, shipped
@@ -20,6 +22,7 @@ from retivas.store.corrections import Corrections, is_behind, write_corrected
 from retivas.store.records import Record, clear, digest, sha256_of, signature_of, sizes, sources_of
 from retivas.version import __version__
 
+_DIED = "its worker process crashed or hung, also when alone; the file may be damaged, or too large for the memory"
 _FAULTS_OF_A_NAME = (errno.ENAMETOOLONG, errno.ENOTDIR, errno.EISDIR, errno.EEXIST)
 
 
@@ -85,24 +88,33 @@ class Job:
             raise RetivasError(f"every worker needs retivas {self.version}, and must see the folder {self.folder}")
         path, name = Path(photo.path), photo.stored_as
         stamp = Record({}, self.basis(photo), signature_of(path), sources=sources_of(path, self.folder))
+        if not stamp.signature:  # its share may only be away for now, so what it has is kept
+            return Record({"status": "failed", "message": f"cannot read {path.name}: it is missing, or out of reach"})
         try:
             earlier = Record.read(self.folder, name)
             if earlier and earlier.sha256 and self._holds(earlier, photo) and _sha256(path) == earlier.sha256:
                 record = replace(earlier, signature=stamp.signature, sources=stamp.sources)  # only copied or moved
             else:
-                clear(self.folder, name)
+                # A namesake from another folder may take the place of a photo that is still there.
+                other = earlier.find_photo(self.folder) if earlier else None
+                is_ousted = bool(other and other.resolve() != path.resolve() and _sha256(path) != _sha256(other))
+                clear(self.folder, name, keeps_all=is_ousted)
                 record = self._process(photo, stamp)
             record.write(self.folder, name)
         except Exception as error:
             if isinstance(error, OSError) and error.errno not in _FAULTS_OF_A_NAME:
                 raise
             cause = str(error) if isinstance(error, RetivasError) else f"{type(error).__name__}: {error}"
-            is_lasting = isinstance(error, PhotoError) and not isinstance(error.__cause__, OSError | MemoryError)
-            return self.fail(photo, cause, stamp if is_lasting else None)
+            is_systems = isinstance(error.__cause__, MemoryError) or getattr(error.__cause__, "errno", None)
+            is_lasting = isinstance(error, PhotoError) and not is_systems
+            return self._fail(photo, cause, stamp if is_lasting else None)
         self._correct(photo, record)
         return record
 
-    def fail(self, photo: Input, cause: str, stamp: Record | None = None) -> Record:
+    def settle(self, photo: Input, outcome: Record | WorkerDied) -> Record:
+        return self._fail(photo, _DIED) if isinstance(outcome, WorkerDied) else outcome
+
+    def _fail(self, photo: Input, cause: str, stamp: Record | None = None) -> Record:
         """With no ``stamp``, the next run tries the photo again."""
         record = replace(stamp or Record({}), row={"status": "failed", "message": " ".join(cause.split())})
         try:
@@ -163,6 +175,14 @@ class Job:
 
             retina, facts = restore(self.folder, name, record.row, Photo(photo.path))
             write_corrected(self.folder, name, record, corrections, apply_edits(retina, corrections.edits), facts)
+
+
+def may_crash(photo: Input) -> bool:
+    """The decoder of lossless DICOM ends its process on some damaged files."""
+    try:
+        return Path(photo.path).is_file() and is_dicom(Path(photo.path))
+    except Exception:  # reading it will name the cause
+        return False
 
 
 def _weights_sha256(path: Path | None, task: str) -> str:

@@ -42,10 +42,11 @@ class Spread(Generic[Item, Result]):
     work: Callable[[Item], Result]
     jobs: int | None = None
     scheduler: str | None = None
+    isolates: bool = False  # even a single item, which otherwise runs in this process
 
     def as_finished(self, items: Sequence[Item]) -> Generator[tuple[Item, Result | WorkerDied], None, None]:
         """Few items are in flight at a time, so memory does not grow with their number."""
-        if len(items) <= 1 and not (items and self.scheduler):
+        if len(items) <= 1 and not (items and (self.scheduler or self.isolates)):
             yield from ((item, _alone(self.work, item)) for item in items)
             return
         jobs = min(self.jobs or max(1, min(cv2.getNumberOfCPUs(), len(items) // _ITEMS_WORTH_A_WORKER)), len(items))

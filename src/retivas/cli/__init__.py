@@ -50,6 +50,7 @@ def _options(
 def main() -> None:
     # Photos run side by side, so a thread pool in each process would only compete with the others.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")  # its lines name no file, and a failed photo has its own message
     try:
         app(prog_name="retivas")
     except (RetivasError, OSError) as error:

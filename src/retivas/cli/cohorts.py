@@ -70,6 +70,7 @@ def _run(**arguments: Any) -> None:
     started, cohort = time.monotonic(), Cohort(**arguments)
     causes, reports = Counter[str](), defaultdict[str, list[str]](list)
     reports["Manifest rows with no photo"] = [f"row {line.number}: {line.image}" for line in cohort.rows_without_photo]
+    reports["Passed over, as they do not start like a picture"] = list(map(str, cohort.passed_over))
 
     def note(row: Any) -> None:
         if row["status"] != "ok":
@@ -91,7 +92,7 @@ def _run(**arguments: Any) -> None:
         say("Stopped. The same command finishes the rest.")
         raise typer.Exit(130) from None
     except OSError as error:
-        raise OSError(f"{error}. What is finished is kept, and the same command does the rest") from error
+        raise OSError(f"writing to {arguments['output']}: {error}. The same command finishes the rest") from error
 
     for title, lines in reports.items():
         for line in [f"{title}: {len(lines)}", *(f"  {each}" for each in sorted(lines)[:_SHOWN])] if lines else ():

@@ -31,6 +31,7 @@ _STYLE = """
 body { font: 14px/1.4 system-ui, sans-serif; color: #16202a; max-width: 60em; margin: 2em auto; padding: 0 1em }
 h1 { font-size: 1.4em; overflow-wrap: anywhere } table { border-collapse: collapse; width: 100% }
 td { border-bottom: 1px solid #d5dbe1; padding: .2em .6em } tr { break-inside: avoid }
+h2 + table tr:first-child { font-weight: 600 }
 @media print { body { margin: 0; font-size: 9pt } }
 """
 
@@ -56,7 +57,8 @@ def report_page(title: str, overlay: Bytes, values: Mapping[str, Any], notes: Se
     )
     return (
         f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{escape(title)}</title><style>{_STYLE}</style>'
-        f"<h1>{escape(title)}</h1>{summary(overlay, values, notes)}<h2>All measurements</h2>{_table(rows)}"
+        f"<h1>{escape(title)}</h1>{summary(overlay, values, notes)}<h2>All measurements</h2>"
+        f"{_table([('Measurement', 'Value', 'Unit', 'Column'), *rows])}"
         f"<p>retivas {__version__}. Research software, not a medical device.</p></html>"
     )
 

@@ -1,9 +1,12 @@
 """Read an ophthalmic DICOM file: its pixels, pixel spacing and laterality, and nothing about the patient."""
 
+import gzip
 import io
+import re
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +14,8 @@ from numpy.typing import NDArray
 
 from retivas.errors import PhotoError
 
+# The preamble, or without one the first element.
+SIGNATURE = re.compile(rb".{128}DICM|\x02\0[\0\1]\0(UL|OB)|\x08\0[\0\5\x08\x12\x16]\0([A-Z]{2}.\0|.\0{3})", re.DOTALL)
 _JPEG_BASELINE = "1.2.840.10008.1.2.4.50"
 
 warnings.filterwarnings("ignore", module="pydicom")  # they quote the header's values
@@ -23,20 +28,26 @@ class Header:
     doubts: tuple[str, ...] = ()
 
 
+def is_dicom(path: Path) -> bool:
+    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
+        return bool(SIGNATURE.match(stream.read(132)))
+
+
 def decode_dicom(
     stream: io.BufferedIOBase, check_size: Callable[[int, int], None], check_jpeg: Callable[[bytes, str], object]
 ) -> tuple[NDArray, Header]:
     import pydicom
 
     try:
-        dataset = pydicom.dcmread(stream, stop_before_pixels=True)
+        dataset = pydicom.dcmread(stream, stop_before_pixels=True, force=True)
         if "Rows" not in dataset:
             raise PhotoError("the DICOM file holds no picture, or is cut off")
         check_size(dataset.Columns, dataset.Rows)
         if int(dataset.get("NumberOfFrames") or 1) > 1:
             raise PhotoError("the DICOM file holds several frames, as an OCT scan does, not one photo")
         stream.seek(0)
-        dataset = pydicom.dcmread(stream)
+        dataset = pydicom.dcmread(stream, force=True)
+        dataset.file_meta.setdefault("TransferSyntaxUID", pydicom.uid.ImplicitVRLittleEndian)  # plain pixels
         syntax = dataset.file_meta.TransferSyntaxUID
         if syntax.is_compressed and not pydicom.pixels.get_decoder(syntax).is_available:
             raise NotImplementedError
@@ -44,6 +55,8 @@ def decode_dicom(
         if syntax == _JPEG_BASELINE:
             check_jpeg(pydicom.encaps.get_frame(dataset.PixelData, 0, number_of_frames=1), "L")
         pixels = pydicom.pixels.pixel_array(dataset, index=0, decoding_plugin=plugin)  # RGB, also from YBR
+        if pixels.dtype.kind == "i" and pixels.min() < 0:
+            pixels = pixels.astype(np.int32) - pixels.min()
         if dataset.PhotometricInterpretation == "PALETTE COLOR":
             pixels = pydicom.pixels.apply_color_lut(pixels, dataset)
         elif dataset.PhotometricInterpretation == "MONOCHROME1":
@@ -51,6 +64,8 @@ def decode_dicom(
         return pixels, _header(dataset)
     except PhotoError:
         raise
+    except MemoryError as error:
+        raise PhotoError("the DICOM file is too large for the memory") from error
     except NotImplementedError:
         raise PhotoError("the DICOM file's compression is not one that can be read") from None
     except Exception:  # its text could quote the header

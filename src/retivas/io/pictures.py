@@ -15,7 +15,8 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from PIL.PngImagePlugin import PngImageFile
 
 from retivas.errors import PhotoError
-from retivas.io.dicom import Header, decode_dicom
+from retivas.io import dicom
+from retivas.io.dicom import Header, decode_dicom, is_dicom
 
 MAX_PIXELS = 100_000_000
 _TOO_LARGE = f"the picture is past the limit of {MAX_PIXELS // 10**6} megapixels"
@@ -25,7 +26,7 @@ _SUFFIX = re.compile(
 )
 _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "GIF", "PPM", "WEBP", "JPEG2000")
 _SIGNATURE = re.compile(
-    rb"\xff\xd8\xff|\x89PNG|II[*+]\0|MM\0[*+]|RIFF....WEBP|....jP  |BM....\0{4}|P[56]\s+[#0-9]|.{128}DICM", re.DOTALL
+    rb"\xff\xd8\xff|\x89PNG|II[*+]\0|MM\0[*+]|RIFF....WEBP|....jP  |BM....\0{4}|P[56]\s+(#|\d+\s+\d+\s)", re.DOTALL
 )
 _PLAIN_MODES = {"L", "RGB", "RGBA", "I", "I;16", "I;16B", "I;16L", "F"}
 
@@ -44,7 +45,8 @@ def has_picture_content(path: Path) -> bool:
         return False
     try:
         with path.open("rb") as stream:
-            return bool(_SIGNATURE.match(stream.read(132)))
+            start = stream.read(132)
+        return bool(_SIGNATURE.match(start) or dicom.SIGNATURE.match(start))
     except OSError:
         return not path.suffix  # it will fail with its cause
 
@@ -68,9 +70,7 @@ def read_with_header(path: str | PathLike[str]) -> tuple[NDArray, Header]:
         if path.stat().st_size == 0 or not path.is_file():
             raise PhotoError("the file is empty" if path.is_file() else "it is not a file")
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
-            is_dicom = stream.read(132)[128:] == b"DICM"
-            stream.seek(0)
-            return decode_dicom(stream, _check_size, _decode_jpeg) if is_dicom else (_decode(stream), Header())
+            return decode_dicom(stream, _check_size, _decode_jpeg) if is_dicom(path) else (_decode(stream), Header())
     except PhotoError:
         raise
     except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:

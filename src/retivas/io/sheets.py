@@ -8,10 +8,12 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from retivas.errors import RetivasError
 
 _MAX_BYTES = 200_000_000
+_FORMAT_PART = re.compile(r'"[^"]*"|\\.|[0 -]')
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,8 @@ class Sheet:
 
 def read_sheet(path: Path, *keys: str) -> Sheet:
     """The header is the row with a cell named as one of ``keys``, in any letter case. Empty rows are dropped."""
+    if not path.exists():
+        raise RetivasError(f"{path} does not exist")
     if not path.is_file() or path.stat().st_size > _MAX_BYTES:
         raise RetivasError(f"{path} is not a table of up to {_MAX_BYTES // 10**6} MB")
     grid = _excel(path, keys) if path.suffix.lower() in (".xlsx", ".xlsm") else _csv(path, keys)
@@ -76,8 +80,14 @@ def _csv(path: Path, keys: tuple[str, ...]) -> list[list[str]]:
         top = [row for line in text[:100_000].splitlines()[:50] for row in csv.reader([line], delimiter=separator)]
         return 0 if (index := _header_index(top, keys)) is None else len(top[index])
 
+    def split(separator: str, **options: Any) -> list[list[str]]:
+        return list(csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=True, **options))
+
     try:
-        return list(csv.reader(io.StringIO(text, newline=""), delimiter=max(",;\t|", key=header_width), strict=True))
+        grid = split(separator := max(",;\t|", key=header_width))
+        header = grid[_header_index(grid, keys) or 0][1:] if grid else []
+        is_spaced = bool(header) and all(cell.startswith(" ") for cell in header)  # as typed: "image, id"
+        return split(separator, skipinitialspace=True) if is_spaced else grid
     except csv.Error as error:
         raise RetivasError(f"{path} is not a valid CSV file, perhaps for a quote left open: {error}") from error
 
@@ -86,10 +96,15 @@ def _excel(path: Path, keys: tuple[str, ...]) -> list[list[str]]:
     import openpyxl
 
     try:
-        book = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
+        book = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), data_only=True)
         grids = {}
         for sheet in book.worksheets:
-            sheet.reset_dimensions()  # some programs store a wrong size
+            for merged in list(sheet.merged_cells.ranges):
+                if merged.max_row > merged.min_row:  # such as one id beside both eyes
+                    sheet.unmerge_cells(merged.coord)
+                    first, *rest = (row[0] for row in sheet[merged.coord])
+                    for cell in rest:
+                        cell.value, cell.number_format = first.value, first.number_format
             grids[sheet.title] = [[_shown(cell.value, cell.number_format) for cell in row] for row in sheet.iter_rows()]
     except Exception as error:  # zip, XML and openpyxl's own errors share no base class
         raise RetivasError(f"{path} is not an Excel workbook, or it is damaged") from error
@@ -102,8 +117,12 @@ def _excel(path: Path, keys: tuple[str, ...]) -> list[list[str]]:
 def _shown(value: object, number_format: str | None) -> str:
     if isinstance(value, bool):
         return str(value).upper()
-    if isinstance(value, int) and re.fullmatch("0+", number_format or ""):
-        return f"{value:0{len(number_format or '')}d}"
+    parts = _FORMAT_PART.findall(number_format or "")
+    if isinstance(value, int) and value >= 0 and "0" in parts and "".join(parts) == number_format:  # "P"000 shows P007
+        digits = f"{value:0{parts.count('0')}d}"
+        spare = len(digits) - parts.count("0")
+        pieces = iter([digits[: spare + 1], *digits[spare + 1 :]])
+        return "".join(next(pieces) if part == "0" else part.strip('"\\') for part in parts)
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         return value.date().isoformat()
     return "" if value is None else str(value)

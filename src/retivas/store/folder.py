@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import filelock
 
 from retivas.errors import RetivasError
-from retivas.io.files import PARTIAL, write_atomically
+from retivas.io.files import PARTIAL, replacing, write_atomically
 from retivas.io.output import (
     FORMAT_VERSION,
     NAMES,
@@ -20,6 +20,7 @@ from retivas.io.output import (
     read_record,
 )
 from retivas.io.tables import to_json
+from retivas.store.records import set_aside, sha256_of
 from retivas.version import __version__
 
 _DECIDE_THE_MASKS = ("command", "method", "seed", "parameters", "weights_sha256")
@@ -68,3 +69,24 @@ def sweep(folder: Path) -> None:
             folders[:] = set(folders) & set(NAMES)
         for name in filter(PARTIAL.fullmatch, files):
             Path(parent, name).unlink(missing_ok=True)
+
+
+def withdraw(folder: Path, table: str) -> None:
+    """Make ready to replace a table. If someone has edited it since we wrote it, it is set aside."""
+    path, seal = folder / table, folder / f".{table}.seal"
+    if seal.is_file() and path.is_file() and seal.read_text() != _seal_of(path):
+        set_aside(folder, table)
+    seal.unlink(missing_ok=True)
+
+
+@contextmanager
+def rewriting(folder: Path, table: str) -> Iterator[BinaryIO]:
+    with replacing(folder / table) as stream:
+        yield stream
+        withdraw(folder, table)
+    write_atomically(folder / f".{table}.seal", _seal_of(folder / table).encode())
+
+
+def _seal_of(path: Path) -> str:
+    size = path.stat().st_size
+    return sha256_of(path) if size < 30_000_000 else str(size)

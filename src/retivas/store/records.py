@@ -78,13 +78,13 @@ def sizes(folder: Path, paths: Iterable[str]) -> Mapping[str, int]:
     return {path: (folder / path).stat().st_size for path in paths}
 
 
-def clear(folder: Path, name: str) -> None:
+def clear(folder: Path, name: str, keeps_all: bool = False) -> None:
     """Remove a photo's results, which must not pass for new ones. A file that someone changed is set aside."""
     record = Record.read(folder, name)
     for layer in ("records", *ENDINGS.keys() - {"records", CORRECTIONS}):
         path = layer_path(layer, name)
         if size := signature_of(folder / path)[:1]:
-            if record and layer != "records" and size[0] not in (0, record.files.get(path)):
+            if keeps_all or (record and layer != "records" and size[0] not in (0, record.files.get(path))):
                 set_aside(folder, path)
             else:
                 (folder / path).unlink(missing_ok=True)

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from retivas.io.files import replacing, write_atomically
 from retivas.io.output import CORRECTED, DICTIONARY, SEGMENTS, TABLE, layer_path, read_record
 from retivas.io.tables import Row, csv_line, to_csv
 from retivas.store.corrections import Corrections, reviewed_names
+from retivas.store.folder import rewriting
 from retivas.store.records import Record
 from retivas.store.roster import Entry, Roster
 
@@ -93,34 +93,36 @@ class Tables:
         ours = [row["column"] for row in self._dictionary if row["file"] == file]
         return ours if file == SEGMENTS else [*ours[: len(_FIRST)], *self.roster.columns, *ours[len(_FIRST) :]]
 
-    def write(self, waiting: set[str] | frozenset[str] = frozenset(), with_segments: bool = True) -> None:
-        """``waiting`` names the photos whose records are stale or missing."""
+    def write(self, instead: Mapping[str, Record | None], with_segments: bool = True) -> None:
+        """``instead`` stands in for stored records, by name; None is a photo that is still to come."""
         self._reviewed, columns = reviewed_names(self.folder), self.columns()
         # What a method chose for each photo gets columns too, and any finished photo shows which.
-        finished = (row for _, row in self._rows(waiting) if row["status"] == "ok")
+        finished = (row for _, row in self._rows(instead) if row["status"] == "ok")
         columns = list(dict.fromkeys([*columns, *next(finished, ())]))
         parts = []
-        with replacing(self.folder / TABLE) as stream:
+        with rewriting(self.folder, TABLE) as stream:
             stream.write(csv_line(columns))
-            for entry, row in self._rows(waiting):
+            for entry, row in self._rows(instead):
                 stream.write(csv_line(map(row.get, columns)))
                 if row["status"] == "ok":
                     parts.append((entry, bool(row.get("corrected"))))
-        write_atomically(
-            self.folder / DICTIONARY, to_csv(["file", "column", "unit", "meaning", "formula"], self._dictionary)
-        )
+        with rewriting(self.folder, DICTIONARY) as stream:
+            stream.write(to_csv(["file", "column", "unit", "meaning", "formula"], self._dictionary))
         if with_segments:
             self.write_segments(parts)
 
-    def _rows(self, waiting: set[str] | frozenset[str]) -> Iterator[tuple[Entry, Mapping[str, Any]]]:
+    def _rows(self, instead: Mapping[str, Record | None]) -> Iterator[tuple[Entry, Mapping[str, Any]]]:
         for entry in self.roster.entries:
-            yield entry, self.row(entry, None if entry.name in waiting else Record.read(self.folder, entry.name))
+            yield (
+                entry,
+                self.row(entry, instead[entry.name] if entry.name in instead else Record.read(self.folder, entry.name)),
+            )
 
     def write_segments(self, parts: list[tuple[Entry, bool]]) -> None:
         """From the photos that worked, and whether each is corrected."""
         if not self._analyzes:
             return
-        with replacing(self.folder / SEGMENTS) as stream:
+        with rewriting(self.folder, SEGMENTS) as stream:
             stream.write(csv_line(self.columns(SEGMENTS)))
             for entry, is_corrected in parts:
                 path = (self.folder / CORRECTED if is_corrected else self.folder) / layer_path("segments", entry.name)

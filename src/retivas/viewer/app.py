@@ -143,9 +143,11 @@ def create_app(desk: Desk, models: dict[str, Path | None]) -> FastAPI:
 
         eye = desk.eye(id)
         (values, notes), corrections = eye.measured, eye.corrections
+        row = desk.row(id)
+        title = row["image"] + (f" ({row['id']})" if row.get("id") else "")
         remarks = ["corrected in the viewer" * bool(corrections.edits), corrections.review, corrections.note, *notes]
         page = report_page(
-            desk.row(id)["image"],
+            title,
             draw_overlay(eye.photo.pixels, eye.retina, 1600),
             values,
             list(filter(None, remarks)),

@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from retivas.errors import RetivasError
-from retivas.io.files import write_atomically
 from retivas.io.output import CORRECTIONS, ROSTER, TABLE, layer_path, read_record
 from retivas.io.photos import Photo
 from retivas.store.corrections import Corrections, is_behind, reviewed_names, write_corrected
-from retivas.store.folder import locked
+from retivas.store.folder import locked, rewriting
 from retivas.store.records import Record, signature_of
 from retivas.store.roster import Entry, Roster
 from retivas.store.tables import Tables
@@ -108,9 +107,10 @@ class Desk:
             record, name = self.record(id), self.roster.entries[id].name
             if not (record and record.sha256 and self.settings["command"] == "analyze"):
                 raise RetivasError(self.why_read_only(id))
-            replace(Corrections.current(self.folder, name, record), **review.model_dump()).write(self.folder, name)
+            stored = replace(Corrections.current(self.folder, name, record), **review.model_dump(exclude_none=True))
+            stored.write(self.folder, name)
             self._unsaved.setdefault(id, None)
-            self.table.put(id, self.row(id) | {"review": review.review, "review_note": review.note})
+            self.table.put(id, self.row(id) | {"review": stored.review, "review_note": stored.note})
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -171,7 +171,8 @@ class Desk:
                 (entry, bool(mark)) for entry, status, mark in zip(entries, *states, strict=True) if status == "ok"
             ]
             is_settled = not any(self._unsaved.values())  # or a later save is due, whose files are not there yet
-        write_atomically(self.folder / TABLE, content)
+        with rewriting(self.folder, TABLE) as stream:
+            stream.write(content)
         if is_settled:
             tables.write_segments(parts)
 

@@ -5,13 +5,14 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from retivas.batch.inputs import Input, folded, storage_name
-from retivas.batch.job import Job
-from retivas.batch.workers import Spread, WorkerDied
+from retivas.batch.job import Job, may_crash
+from retivas.batch.workers import Spread
 from retivas.errors import RetivasError
 from retivas.io.files import write_atomically
 from retivas.io.output import DROPPED
 from retivas.methods import DEFAULT_METHOD, choose_parameters
 from retivas.store.folder import check_folder, write_settings
+from retivas.store.records import clear
 from retivas.store.roster import Entry, Roster
 from retivas.store.tables import Tables
 from retivas.viewer.desk import Desk
@@ -24,7 +25,7 @@ def start_empty(folder: Path) -> None:
     check_folder(folder, job.settings, ())
     write_settings(folder, job.settings)
     Roster([]).write(folder)
-    Tables(folder, Roster([])).write()
+    Tables(folder, Roster([])).write({})
 
 
 def drop(desk: Desk, file_name: str, content: bytes, models: dict[str, Any]) -> int:
@@ -52,9 +53,13 @@ def drop(desk: Desk, file_name: str, content: bytes, models: dict[str, Any]) -> 
         path = _free_path(folder, file_name, taken)
         write_atomically(path, content)
         photo = Input(str(path), f"{DROPPED}/{path.name}", storage_name(f"{DROPPED}/{path.name}", taken))
-        ((_, outcome),) = Spread(job).as_finished([photo])
-        assert not isinstance(outcome, WorkerDied)
-        return desk.added(Entry(photo.image, photo.stored_as), outcome)
+        ((_, outcome),) = Spread(job, isolates=may_crash(photo)).as_finished([photo])
+        record = job.settle(photo, outcome)
+        if record.row["status"] != "ok":  # kept, it would fail every later run
+            clear(folder, photo.stored_as)
+            path.unlink()
+            raise RetivasError(record.row["message"])
+        return desk.added(Entry(photo.image, photo.stored_as), record)
 
 
 def _free_path(folder: Path, file_name: str, taken: set[str]) -> Path:

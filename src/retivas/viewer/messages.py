@@ -49,5 +49,7 @@ class Change(BaseModel):
 
 
 class Review(BaseModel):
-    review: Literal["", "accepted", "excluded"]
-    note: str = Field(max_length=2000)
+    """What is left out stays as it is, so that a note from one tab cannot undo a verdict from another."""
+
+    review: Literal["", "accepted", "excluded"] | None = None
+    note: str | None = Field(None, max_length=2000)

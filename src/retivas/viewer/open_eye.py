@@ -50,7 +50,7 @@ class OpenEye:
         """The edit is on disk before anything shows it."""
         if change.version != self.version:
             raise RetivasError("this eye was changed elsewhere; it has been loaded again")
-        if isinstance(change.edit, Undo):
+        if isinstance(change.edit, Undo) or self._swaps_back(change.edit):
             edits = self.corrections.edits[:-1]
             retina = apply_edits(self._automatic, edits)
         else:
@@ -59,6 +59,16 @@ class OpenEye:
         corrections = replace(self.corrections, edits=edits)
         corrections.write(self.folder, self.name)
         self.corrections, self.retina = corrections, retina
+
+    def _swaps_back(self, edit: object) -> bool:
+        """A second click takes a swap back. Swapping anew would not, as the vessel has joined others since."""
+        last = self.corrections.edits[-1] if self.corrections.edits else {}
+        if not (isinstance(edit, Swap) and edit.whole and last.get("action") == "relabel"):
+            return False
+        segment = self.segment(edit.segment)
+        middle = segment.points[len(segment.points) // 2]
+        strokes = ((np.array(stroke["points"]) @ [1, 1j], stroke["width"]) for stroke in last["strokes"])
+        return segment.kind == last["label"] and any(np.abs(line - middle).min() < width / 2 for line, width in strokes)
 
     def _swap(self, swap: Swap) -> Any:
         segment = self.segment(swap.segment)

@@ -27,7 +27,7 @@ class Layout:
     @property
     def side(self) -> str | None:
         """A disc to the right of the fovea is a right eye's."""
-        direction = self.temporal
+        direction = self.temporal if self.disc or self.fovea is not None else None  # alone, it errs on nasal views
         if self.disc and self.fovea is not None:
             direction = (self.fovea - self.disc.centre) / (np.hypot(*(self.fovea - self.disc.centre)) + 1e-9)
         if direction is None or abs(direction[0]) < _SURE_DIRECTION:

@@ -2,6 +2,7 @@
 
 import importlib
 from collections import defaultdict
+from collections.abc import Iterator
 
 from retivas.measure.definition import Value
 from retivas.measure.facts import Facts
@@ -27,6 +28,7 @@ FACT_COLUMNS = {
     "pixel_size_source": ("text", "given (by --pixel-size-um or in Python), manifest or dicom"),
 }
 _NAMES_IN_A_NOTE = 3
+_DISC_MM = (0.9, 3)
 
 
 @remembered
@@ -49,11 +51,20 @@ def measure(
         if metric and pixel_size_um:
             values[metric[0]] = float(value) * pixel_size_um**column.measurement.unit.power
     notes = [*facts.doubts, *(f"{reason} ({_listed(names)})" for reason, names in lacking.items())]
+    notes += _doubts_of_disc(retina, pixel_size_um)
     if not seen:
         notes.append("the eye's side cannot be told from the picture")
     elif seen != values["eye"]:
         notes.insert(0, f"the eye is stated as {facts.eye}, but the picture disagrees and looks like a {seen} eye")
     return values, tuple(notes if pixel_size_um else [*notes, "no pixel size, so no micrometres"])
+
+
+def _doubts_of_disc(retina: Retina, pixel_size_um: float | None) -> Iterator[str]:
+    if disc := retina.layout.disc:
+        if retina.in_picture(disc.closed).mean() < 0.9:
+            yield "the rim of the picture cuts the disc, so its size and centre are estimates"
+        if pixel_size_um and not _DISC_MM[0] < (millimetres := disc.diameter * pixel_size_um / 1000) < _DISC_MM[1]:
+            yield f"check the pixel size: it makes the disc {millimetres:.2g} mm wide, where 1.5 to 2 are usual"
 
 
 def _listed(names: list[str]) -> str:

@@ -4,7 +4,7 @@ import numpy as np
 
 from retivas.arrays import Points
 from retivas.measure.definition import DEGREES, Measurement
-from retivas.measure.retina import KINDS, PLURALS, Retina, Unmeasurable, Zone, remembered
+from retivas.measure.retina import KINDS, Retina, Unmeasurable, Zone, remembered
 
 _RINGS = (0.5, 0.6, 0.7, 0.8, 0.9)  # shares of the distance to the fovea
 _BEARINGS = np.radians([15, 90])  # from the fovea's direction
@@ -30,7 +30,7 @@ def _arcades(retina: Retina, kind: str) -> list[Points]:
 
 def _angle(retina: Retina, kind: str, zone: Zone) -> float:
     if len(pairs := _arcades(retina, kind)) < 3:
-        raise Unmeasurable(f"the two temporal arcades of the {PLURALS[kind]} were not found")
+        raise Unmeasurable("the two temporal arcades were not found")
     return float(np.degrees(np.median(np.diff(np.angle(pairs)))))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from retivas.arrays import Points
 from retivas.measure.definition import COUNT, DEGREES, RATIO, Measurement, Unit
-from retivas.measure.retina import KINDS, PLURALS, ZONES, Retina, Unmeasurable, Zone, remembered
+from retivas.measure.retina import KINDS, ZONES, Retina, Unmeasurable, Zone, remembered
 from retivas.measure.vasculature import Segment, median
 
 _NEAR_STATIONS = 4  # of each arm give its width at the junction
@@ -59,7 +59,7 @@ def _marks(retina: Retina, kind: str, zone: Zone) -> list[Points]:
 def _median_of(score: Callable[[Bifurcation], float | None], name: str, unit: Unit, formula: str) -> Measurement:
     def value(retina: Retina, kind: str, zone: Zone) -> float:
         if not (scores := list(filter(None, map(score, _bifurcations(retina, kind, zone))))):
-            raise Unmeasurable(f"no bifurcation of {PLURALS[kind]} could be measured in {zone.title}")
+            raise Unmeasurable("no measurable bifurcation")
         return median(np.array(scores))
 
     meaning = f"The median {name.replace('_', ' ')} of the {{kind}} in {{zone}}"

@@ -4,7 +4,7 @@ import numpy as np
 
 from retivas.arrays import Points
 from retivas.measure.definition import RATIO, Measurement
-from retivas.measure.retina import KINDS, PLURALS, WHOLE, ZONE_C, Retina, Unmeasurable, Zone
+from retivas.measure.retina import KINDS, WHOLE, ZONE_C, Retina, Unmeasurable, Zone
 
 _FINEST = 128  # boxes across the field
 _SIZES = 2 ** np.arange(6)
@@ -32,7 +32,7 @@ def _points(retina: Retina, kind: str, zone: Zone) -> Points:
 def _dimension(retina: Retina, kind: str, zone: Zone) -> float:
     points, box = _points(retina, kind, zone), retina.field_of_view.diameter / _FINEST
     if not len(points) or max(np.ptp(points.real), np.ptp(points.imag)) < _SIZES[-1] * box:
-        raise Unmeasurable(f"the {PLURALS[kind]} in {zone.title} span under a quarter of the field")
+        raise Unmeasurable("the vessels span under a quarter of the field")
     return box_dimension(points, box)
 
 

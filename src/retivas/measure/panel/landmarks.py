@@ -16,7 +16,9 @@ def _quality(retina: Retina, *_: object) -> float:
 def _cup_to_disc(retina: Retina, *_: object) -> float:
     disc, cup = retina.disc, retina.layout.cup
     if cup is None:
-        raise Unmeasurable("no cup was found")
+        raise Unmeasurable("no cup within the disc")
+    if not retina.in_picture(disc.closed[[disc.points[:, 1].argmin(), disc.points[:, 1].argmax()]]).all():
+        raise Unmeasurable("the disc's top or bottom is out of the picture")
     return cup.height / disc.height
 
 

@@ -14,7 +14,6 @@ from retivas.measure.definition import PER_AREA, PER_LENGTH, RATIO, Measurement,
 from retivas.measure.retina import (
     ARTERY,
     KINDS,
-    PLURALS,
     VEIN,
     VESSEL,
     WHOLE,
@@ -50,7 +49,7 @@ def _scores(retina: Retina, kind: str, zone: Zone, score: Callable[[Points], flo
 def _median_of(score: Callable[[Points], float | None], name: str, unit: Unit, title: str, formula: str) -> Measurement:
     def value(retina: Retina, kind: str, zone: Zone) -> float:
         if not (scores := _scores(retina, kind, zone, score)):
-            raise Unmeasurable(f"no {PLURALS[kind]} as long as the disc is wide in {zone.title}")
+            raise Unmeasurable("no vessel is long enough")
         return float(np.median(scores))
 
     meaning = f"The median {title} of the {{kind}} in {{zone}}"

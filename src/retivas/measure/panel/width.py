@@ -4,7 +4,7 @@ import numpy as np
 
 from retivas.arrays import Points
 from retivas.measure.definition import LENGTH, Measurement
-from retivas.measure.retina import KINDS, PLURALS, ZONES, Retina, Unmeasurable, Zone, remembered
+from retivas.measure.retina import KINDS, ZONES, Retina, Unmeasurable, Zone, remembered
 
 
 @remembered
@@ -21,7 +21,7 @@ def _edges(retina: Retina, kind: str, zone: Zone) -> Points:
 def _width(retina: Retina, kind: str, zone: Zone) -> float:
     edges = _edges(retina, kind, zone)
     if not len(edges):
-        raise Unmeasurable(f"no width of {PLURALS[kind]} could be measured in {zone.title}")
+        raise Unmeasurable("no measurable width")
     return float(np.median(np.abs(np.diff(edges))))
 
 

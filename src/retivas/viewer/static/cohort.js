@@ -22,7 +22,7 @@ let rows = [], order = { column: null, sign: 1 }, page = 0, plotted = new Map();
 export let listed = [];
 
 const open = (row) => (location.hash = row.key);
-const thumbnail = (row) => element("img", { src: `api/eyes/${row.key}/thumbnail`, loading: "lazy", alt: "" });
+const thumbnail = (row) => row.status !== "ok" ? "" : element("img", { src: `api/eyes/${row.key}/thumbnail`, loading: "lazy", alt: "", onerror: ({ target }) => (target.style.visibility = "hidden") });
 
 export async function loadCohort() {
   const { folder, method, measurements, values } = await ask("cohort");
@@ -39,7 +39,10 @@ export async function loadCohort() {
   $("plot-y").replaceChildren(new Option("count (histogram)", ""), ...measurements.map((name) => new Option(name, name, false, name === y)));
 
   const causes = new Map();
-  for (const row of rows.filter(FILTERS.Failed)) causes.set(row.message, (causes.get(row.message) ?? 0) + 1);
+  for (const row of rows.filter(FILTERS.Failed)) {
+    const [cause] = row.message.split("; the manifest");
+    causes.set(cause, (causes.get(cause) ?? 0) + 1);
+  }
   const commonest = [...causes].sort((a, b) => b[1] - a[1]).slice(0, 12).map(([cause, count]) => `${count} × ${cause}`);
   $("failures").replaceChildren(...(causes.size ? commonest : ["None"]).map((text) => element("li", {}, text)));
   await refilter();

@@ -7,7 +7,7 @@ import { fit, redraw, scene } from "./stage.js";
 import { chooseTool, pressKey, startTools } from "./tools.js";
 
 const METHODS = ["net", "pcnn", "fcm"];
-let state = null, visit = {}, queue = Promise.resolve();
+let state = null, unsavedNote = null, visit = {}, queue = Promise.resolve();
 
 /** Changes go to the server one at a time, and all are done before another eye is shown. */
 function inTurn(work) {
@@ -16,9 +16,13 @@ function inTurn(work) {
   return done;
 }
 
-export const closeEye = () => inTurn(() => (state = null));
+export function closeEye() {
+  saveNote();
+  return inTurn(() => (state = null));
+}
 
 export async function openEye(key) {
+  saveNote();
   const thisVisit = (visit = {});
   $("eye").inert = true;
   await inTurn(async () => {
@@ -93,17 +97,35 @@ function submit(change) {
   });
 }
 
-/** With no verdict, only the note is stored. */
-function review(verdict) {
-  const key = scene.key, note = $("note").value;
+/** `change` has a review or a note. The eye is named, as another may be open by its turn. */
+function review(key, change) {
   return inTurn(async () => {
-    const row = await ask(`eyes/${key}/review`, "PUT", { review: verdict ?? state.row.review, note });
-    show({ ...state, row });
+    const row = await ask(`eyes/${key}/review`, "PUT", change);
+    if (state && scene.key === key) show({ ...state, row });
   });
+}
+
+function saveNote(isClosing = false) {
+  if (!unsavedNote) return;
+  const { key, note, timer } = unsavedNote;
+  clearTimeout(timer);
+  unsavedNote = null;
+  if (isClosing) ask(`eyes/${key}/review`, "PUT", { note });
+  else review(key, { note });
+}
+
+/** Keys are dead until the next eye shows, so that no verdict falls on one that was not seen. */
+async function judge(verdict) {
+  if ($("accept").disabled) return step(1);
+  const key = scene.key;
+  $("eye").inert = true;
+  await review(key, { review: verdict }).finally(() => ($("eye").inert = false));
+  if (location.hash === `#${key}`) step(1);
 }
 
 function step(way) {
   const row = listed[listed.findIndex(({ key }) => key === location.hash.slice(1)) + way];
+  $("eye").inert = Boolean(row);
   if (row) location.hash = row.key;
   else toast(`This is the ${way > 0 ? "last" : "first"} photo of the list.`);
 }
@@ -117,7 +139,6 @@ function compare(isOn) {
 }
 
 const undo = () => submit(() => state.edits && { action: "undo" });
-const judge = (verdict) => $("accept").disabled || review(verdict).then(() => step(1));
 const KEYS = {
   n: () => step(1), p: () => step(-1), a: () => judge("accepted"), x: () => judge("excluded"), z: undo,
   c: () => $("compare").click(), h: () => ((scene.isBare = true), redraw()), escape: () => (location.hash = ""),
@@ -128,15 +149,18 @@ $("next").onclick = KEYS.n;
 $("previous").onclick = KEYS.p;
 $("undo").onclick = undo;
 $("compare").onclick = () => compare(!scene.rivals);
-$("accept").onclick = () => review(state.row.review === "accepted" ? "" : "accepted");
-$("exclude").onclick = () => review(state.row.review === "excluded" ? "" : "excluded");
-let typing;
-$("note").oninput = () => (clearTimeout(typing), (typing = setTimeout(() => review(), 500)));
-$("note").onchange = () => (clearTimeout(typing), review());
+$("accept").onclick = () => review(scene.key, { review: state.row.review === "accepted" ? "" : "accepted" });
+$("exclude").onclick = () => review(scene.key, { review: state.row.review === "excluded" ? "" : "excluded" });
+$("note").oninput = () => {
+  clearTimeout(unsavedNote?.timer);
+  unsavedNote = { key: scene.key, note: $("note").value, timer: setTimeout(saveNote, 500) };
+};
+$("note").onchange = () => saveNote();
+addEventListener("pagehide", () => saveNote(true));
 addEventListener("keyup", ({ key }) => key.toLowerCase() === "h" && ((scene.isBare = false), redraw()));
 addEventListener("keydown", (event) => {
   const key = event.key.toLowerCase(), isModified = event.ctrlKey || event.metaKey || event.altKey;
-  if (!state || $("eye").inert || $("help").open || (isModified && key !== "z")) return;
+  if (!state || $("eye").inert || $("help").open || (isModified && (key !== "z" || event.shiftKey))) return;
   if (event.target.matches("textarea, select")) return key === "escape" && $("stage").focus();
   if (event.repeat && "ax".includes(key)) return;
   if (key in KEYS) KEYS[key]();

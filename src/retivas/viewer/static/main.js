@@ -3,6 +3,7 @@
 import { loadCohort } from "./cohort.js";
 import { closeEye, openEye } from "./eye.js";
 import { $, ask, toast } from "./page.js";
+import { scene } from "./stage.js";
 
 async function route() {
   const key = location.hash.slice(1);
@@ -11,6 +12,7 @@ async function route() {
   if (/^[\w-]+$/.test(key)) return openEye(key);
   await closeEye();
   await loadCohort();
+  if (scene.key) document.querySelector(`#cohort a[href="#${scene.key}"]`)?.focus();
 }
 
 async function addPhotos(files) {
@@ -20,14 +22,13 @@ async function addPhotos(files) {
     toast(`Analysing ${file.name} (${index + 1} of ${files.length})…`);
     try {
       if (file.size > 200e6) throw new Error("the limit is 200 MB");
-      const row = await ask(`photos?name=${encodeURIComponent(file.name)}`, "POST", file);
-      if (row.status !== "ok") throw new Error(row.message);
+      await ask(`photos?name=${encodeURIComponent(file.name)}`, "POST", file);
     } catch (error) {
       troubles.push(`${file.name}: ${error.message}`);
     }
     await loadCohort();
   }
-  toast([`${files.length - troubles.length} of ${files.length} analysed.`, ...troubles.slice(0, 3)].join(" "));
+  toast([`${files.length - troubles.length} of ${files.length} analysed.`, ...troubles.slice(0, 3)].join("\n"));
 }
 
 async function filesIn(entry) {

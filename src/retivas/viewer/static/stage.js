@@ -133,8 +133,12 @@ function drawShapes(context) {
   }
   stroke(scene.hovered ? 0.9 : 0, "#fff", 2.5, () => scene.hovered.forEach((segment) => path(segment.line)));
   stroke(opacity.gauges(), COLOURS.mark, 1.5, () => gauges.forEach((gauge) => path(gauge.marks, 4)));
+  const taken = []; // a label that would cover another waits for a closer zoom
   for (const { kind, width, marks } of opacity.gauges() ? gauges : []) {
-    label(context, `${kind[0].toUpperCase()} ${width.toFixed(1)}`, marks.at(-2) + 6 * pixel, marks.at(-1), COLOURS.mark, 11 * pixel);
+    const [x, y] = marks.slice(-2);
+    if (taken.some((other) => Math.abs(other.x - x) < 44 * pixel && Math.abs(other.y - y) < 13 * pixel)) continue;
+    taken.push({ x, y });
+    label(context, `${kind[0].toUpperCase()} ${width.toFixed(1)}`, x + 6 * pixel, y, COLOURS.mark, 11 * pixel);
   }
   if (disc) {
     stroke(opacity.disc(), "#fff", 2, () => path(disc.outline));

@@ -66,7 +66,7 @@ function startDrag(event) {
     const move = (to) => (scene.ghost = byRim
       ? { centre: disc.centre, diameter: 2 * distance(to, disc.centre) }
       : { centre: disc.centre.map((each, axis) => each + to[axis] - place[axis]), diameter: disc.diameter });
-    return { move, end: () => placeDisc(scene.ghost) };
+    return { move, end: () => placeDisc(scene.ghost), ignoresClick: true };
   }
   if (event.button === 0 && active() === "fovea" && fovea && distance(place, fovea) < grip) {
     return { move: (to) => (scene.fovea = to), end: () => useAt(scene.fovea) };
@@ -122,7 +122,7 @@ export function startTools(onEdit) {
   };
   canvas.onpointerup = canvas.onpointercancel = (event) => {
     if (drag?.hasMoved || drag?.endsOnClick) drag.end?.();
-    else if (drag && event.button === 0) useAt(toPhoto(event), event.shiftKey);
+    else if (drag && !drag.ignoresClick && event.button === 0) useAt(toPhoto(event), event.shiftKey);
     drag = null;
   };
   canvas.onpointerleave = () => point(null);
