@@ -1,6 +1,5 @@
 """Runs that are repeated, killed, starved of disk, or spread over a cluster."""
 
-import errno
 import json
 import os
 import re
@@ -9,7 +8,7 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import drawn
 import numpy as np
@@ -18,7 +17,6 @@ from dicoms import ENCODINGS, write_dicom
 from PIL import Image
 
 import retivas
-from retivas.batch import job
 from retivas.batch.workers import Spread, WorkerDied
 from retivas.store.folder import locked
 
@@ -129,17 +127,18 @@ def test_a_folder_of_format_1_is_taken_over(few, read_table):
     assert len(run()) == len(read_table(out)) == 3
 
 
-def test_a_full_disk_loses_nothing(few, monkeypatch):
-    _, out, run = few
+@pytest.mark.skipif(sys.platform == "win32", reason="limits the size of files")
+def test_a_full_disk_loses_nothing(few):
+    import resource
+
+    photos, out, run = few
     whole = contents(out)
     (out / "records" / "1" / "1.bmp.json").unlink()
-
-    def refuse(*_):
-        raise OSError(errno.ENOSPC, "No space left on device")
-
-    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
-        patch.setattr(job, "write_picture", refuse)
-        run()
+    limit = (len(whole["vessels/1/1.bmp.png"]) - 1,) * 2
+    stopped = subprocess.run(
+        command(photos, out), capture_output=True, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, limit)
+    )
+    assert stopped.returncode == 2 and b"same command finishes" in stopped.stderr
     assert run() == ["1.bmp"] and contents(out) == whole
 
 
@@ -168,6 +167,8 @@ def test_twenty_kills_at_random_moments(many, read_table):
     photos, whole = many
     out, rng = photos.with_name("killed"), np.random.default_rng(0)
     for turn in range(20):
+        for record in sorted(out.glob("records/*/*.json"))[100:]:  # so that a fast machine never runs out of work
+            record.unlink()
         process = subprocess.Popen(command(photos, out, "-j", "2"), start_new_session=True, stderr=subprocess.PIPE)
         if turn % 4:
             wait_for_records(out, len(list(out.glob("records/*/*.json"))) + 1, process)
@@ -175,7 +176,8 @@ def test_twenty_kills_at_random_moments(many, read_table):
         stop, how = [(os.killpg, signal.SIGKILL), (os.kill, signal.SIGKILL), (os.killpg, signal.SIGINT)][
             turn % 3 if turn % 4 else 0
         ]
-        stop(process.pid, how)
+        with suppress(ProcessLookupError):
+            stop(process.pid, how)
         assert b"Traceback" not in process.communicate(timeout=60)[1]  # it returns once the workers are gone too
         written = contents(out)
         assert all(
