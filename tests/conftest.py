@@ -1,4 +1,5 @@
 import csv
+import os
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -10,6 +11,10 @@ from skimage.data import retina
 
 import retivas
 from retivas.cli import main
+
+# The tests run in two processes, whose thread pools would only compete.
+os.environ["OMP_NUM_THREADS"] = "1"
+cv2.setNumThreads(1)
 
 
 @pytest.fixture(scope="session")

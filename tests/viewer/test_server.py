@@ -124,6 +124,16 @@ def test_a_second_swap_takes_the_first_back_and_a_note_keeps_the_verdict(out, re
     assert [read_table(out)[0][name] for name in ("corrected", "review", "review_note")] == ["", "excluded", "blurred"]
 
 
+def test_a_page_left_open_over_a_new_run_cannot_judge_another_eye(out, read_table):
+    with viewer(out) as (address, _):
+        client = Client(address)
+        eye = client.eye(0)
+        (out.parent / "photos" / "a.png").unlink()
+        list(retivas.Cohort(out.parent / "photos", out))
+        assert client.send(f"/api/{eye}/review", "PUT", {"review": "excluded"})[0] in (404, 409)
+    assert read_table(out)[0]["review"] == ""
+
+
 def test_no_edit_is_taken_while_a_run_writes(out):
     with viewer(out) as (address, _), locked(out), pytest.raises(AssertionError, match="another run"):
         Client(address).edit(action="fovea", x=10, y=10)

@@ -89,7 +89,7 @@ class Desk:
             return eye
 
     def change(self, id: int, change: Change) -> "OpenEye":
-        with self.writing():
+        with self.writing(id):
             eye = self.eye(id)
             eye.change(change)
             self._unsaved[id] = eye
@@ -103,7 +103,7 @@ class Desk:
             return self.table.row(id)
 
     def review(self, id: int, review: Review) -> None:
-        with self.writing():
+        with self.writing(id):
             record, name = self.record(id), self.roster.entries[id].name
             if not (record and record.sha256 and self.settings["command"] == "analyze"):
                 raise RetivasError(self.why_read_only(id))
@@ -113,9 +113,12 @@ class Desk:
             self.table.put(id, self.row(id) | {"review": stored.review, "review_note": stored.note})
 
     @contextmanager
-    def writing(self) -> Iterator[None]:
+    def writing(self, id: int | None = None) -> Iterator[None]:
         with self._mutex:
+            meant = None if id is None else self.roster.entries[id].name
             self.refresh()
+            if id is not None and [entry.name for entry in self.roster.entries[id : id + 1]] != [meant]:
+                raise RetivasError("a run has changed the list of photos; load the page again")
             if not self._lock:
                 lock = ExitStack()
                 lock.enter_context(locked(self.folder))
@@ -183,7 +186,7 @@ class Desk:
             if entry.name in names and (record := self.record(id)):
                 is_newer = signature_of(self.folder / layer_path(CORRECTIONS, entry.name))[1:2] > written
                 if (is_newer or is_behind(self.folder, entry.name, record)) and not self.why_read_only(id):
-                    with self.writing():
+                    with self.writing(id):
                         self._unsaved[id] = self.eye(id)
 
     def _show(self, id: int, eye: "OpenEye") -> None:
