@@ -114,3 +114,8 @@ def test_fields_agree_with_the_supplied_masks(data):
 def test_each_camera_gives_its_own_diameters_on_every_photo(data, pattern, diameters):
     for path in data.glob(pattern):
         assert np.abs(find_field(Photo(path).pixels).diameter / np.array(diameters) - 1).min() < 0.012, path
+
+
+def test_a_shadowed_straight_edge_on_fogged_film(data):
+    photo = Photo(data / "STARE" / "stare-images" / "im0291.ppm.gz")
+    assert find_field(photo.pixels).outline[:, 1].max() == pytest.approx(573, abs=4)

@@ -78,7 +78,11 @@ def _find_outline(small: Bytes) -> Field | None:
             break
     # A low level follows the glow outside the edge, so take the highest that keeps nearly the best support.
     best_support = max(support for *_, support in fits)
-    border, centre, radius, support = next(fit for fit in fits if fit[3] >= 0.9 * best_support)
+    good = [fit for fit in fits if fit[3] >= 0.9 * best_support]
+    border, centre, radius, support = good[0]
+    # A ragged border runs through a shadow, and may miss a straight edge there that a lower level still follows.
+    shortest = min((fit[0] for fit in good), key=len)
+    border = shortest if len(border) > 1.3 * len(shortest) else border
     sharp = sharp_points(border)
     outside = np.hypot(*(border - centre).T) > 1.03 * radius + ON_CIRCLE
     if support > 0.5 * radius and outside.mean() < 0.12 and radius < 1.5 * max(contrast.shape):
