@@ -79,7 +79,7 @@ def sizes(folder: Path, paths: Iterable[str]) -> Mapping[str, int]:
 
 
 def clear(folder: Path, name: str, keeps_all: bool = False) -> None:
-    """Remove a photo's results, which must not pass for new ones. A file that someone changed is set aside."""
+    """Remove a photo's results, which must not pass for new ones. Those edited, or all if asked, are set aside."""
     record = Record.read(folder, name)
     for layer in ("records", *ENDINGS.keys() - {"records", CORRECTIONS}):
         path = layer_path(layer, name)
