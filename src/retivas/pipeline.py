@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from retivas.anatomy.landmarks.layout import locate
+from retivas.anatomy.landmarks.finding import locate
 from retivas.anatomy.quality import rate_quality
 from retivas.errors import PhotoError, RetivasError
 from retivas.imaging.field import Field, find_field

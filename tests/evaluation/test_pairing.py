@@ -3,12 +3,12 @@ from pathlib import Path
 import pytest
 
 from retivas import PhotoError
-from retivas.evaluation.pairing import FIRST_OBSERVER, Named, Partners
+from retivas.evaluation.pairing import FIRST_OBSERVER, Named, MaskIndex
 
 
 def partner(mask, *truths):
     return (
-        Partners([Named(Path(name), name) for name in truths], "truth", FIRST_OBSERVER).of(Named(Path(mask), mask)).name
+        MaskIndex([Named(Path(name), name) for name in truths], "truth", FIRST_OBSERVER).of(Named(Path(mask), mask)).name
     )
 
 

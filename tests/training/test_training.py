@@ -15,7 +15,7 @@ from retivas.training.muon import orthogonalise
 from retivas.training.network import VesselNet
 from retivas.training.recipe import LandmarkRecipe, VesselRecipe
 from retivas.training.run import Training
-from retivas.training.vessels.course import VesselCourse
+from retivas.training.vessels.task import VesselTask
 from retivas.training.vessels.examples import make_example
 from retivas.training.vessels.patches import GENTLE, HARSH, ORDINARY, draw_patch
 from retivas.training.vessels.sources import find_sources
@@ -82,7 +82,7 @@ def test_a_resumed_run_equals_an_unbroken_one(tmp_path, folder, lesions):
     sources = find_sources([folder, lesions])
 
     def training(name, recipe=QUICK):
-        return Training(VesselCourse(sources, recipe, None, print), tmp_path / name, print)
+        return Training(VesselTask(sources, recipe, None, print), tmp_path / name, print)
 
     list(training("whole.onnx").steps())
     for _ in zip(range(5), training("broken.onnx").steps(), strict=False):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from retivas.batch.inputs import Input
 from retivas.errors import PhotoError, RetivasError
-from retivas.evaluation.pairing import FIRST_OBSERVER, Named, Partners, list_masks
+from retivas.evaluation.pairing import FIRST_OBSERVER, Named, MaskIndex, list_masks
 from retivas.io.output import is_written_by_us
 
 _PREFERRED = {"vessels": FIRST_OBSERVER, "artery_vein": "av|avmanual", "disc": "disc|od"}
@@ -20,7 +20,7 @@ def with_masks(photos: list[Input], folders: Mapping[str, Path], output: Path) -
         if real == out or any(each.parent == out and is_written_by_us(each) for each in (real, *real.parents)):
             raise RetivasError(f"the run would write over the masks in {folder}; choose another output folder")
         masks = list_masks(folder, stage)
-        partners = Partners(masks, stage.replace("_", "/"), _PREFERRED[stage])
+        partners = MaskIndex(masks, stage.replace("_", "/"), _PREFERRED[stage])
         found: list[Named | str] = []
         for photo in photos:
             try:

@@ -33,12 +33,12 @@ def train(
     if not all(map(importlib.util.find_spec, ("torch", "onnx"))):
         raise RetivasError('training needs the extra "train": in a clone of retivas, run pip install ".[train]"')
     from retivas.io.models import VESSELS, shipped
-    from retivas.training.course import Course
-    from retivas.training.landmarks.course import LandmarkCourse
+    from retivas.training.task import Task
+    from retivas.training.landmarks.task import LandmarkTask
     from retivas.training.landmarks.sources import find_landmark_sources
     from retivas.training.recipe import FINE_TUNE, LandmarkRecipe, VesselRecipe
     from retivas.training.run import Training
-    from retivas.training.vessels.course import VesselCourse
+    from retivas.training.vessels.task import VesselTask
     from retivas.training.vessels.sources import Sources, find_sources
 
     sources = find_sources(folders) if task == VESSELS else find_landmark_sources(folders)
@@ -46,13 +46,13 @@ def train(
     model = {"scratch": None, "shipped": shipped(task)}.get(start, Path(start))
     changes = (FINE_TUNE if model else {}) | (read_parameter_file(recipe_file) if recipe_file else {})
     changes |= {"steps": steps} if steps else {}
-    course: Course
+    job: Task
     if isinstance(sources, Sources):
-        course = VesselCourse(sources, VesselRecipe().changed(changes), model, say)
+        job = VesselTask(sources, VesselRecipe().changed(changes), model, say)
     else:
-        course = LandmarkCourse(sources, LandmarkRecipe().changed(changes), model, say)
-    say(f"Starting from: {start}. Steps: {course.recipe.steps}")
-    training = Training(course, output, report=say)
+        job = LandmarkTask(sources, LandmarkRecipe().changed(changes), model, say)
+    say(f"Starting from: {start}. Steps: {job.recipe.steps}")
+    training = Training(job, output, report=say)
     for _ in progress(training.steps(), len(training), "Training"):
         pass
     say(f"Wrote {output}; use it with {'--model' if task == VESSELS else '--landmark-model'}")

@@ -4,19 +4,25 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal, TypeAlias
 
 from retivas.errors import RetivasError
 from retivas.io.files import walk_files
 
+# How a set's observers drew: at the vessels' width, thinner, or wider and without the small vessels.
+Strokes: TypeAlias = Literal["true", "thin", "wide"]
+
 
 @dataclass(frozen=True)
-class Layout:
-    """``files`` are patterns whose first group is a photo's id. ``fitted`` and ``subsets`` are patterns of ids."""
+class DatasetLayout:
+    """``files`` are patterns whose groups are a photo's id. ``fitted`` and ``subsets`` are patterns of ids."""
 
     name: str
     files: Mapping[str, str]
     fitted: str  # the photos that constants and weights may be fitted on
     subsets: Mapping[str, str]  # the photos that scores are reported on, by title; the papers used the first
+    strokes: Strokes = "true"
+    left_eyes: str | None = None  # a pattern of ids, if they tell the side
 
 
 @dataclass(frozen=True)
@@ -33,11 +39,14 @@ class Case:
 
 @dataclass(frozen=True)
 class Dataset:
-    layout: Layout
+    layout: DatasetLayout
     cases: list[Case]
 
     def matching(self, ids: str) -> list[Case]:
         return [case for case in self.cases if re.fullmatch(ids, case.id)]
+
+    def side_of(self, case: Case) -> str | None:
+        return self.layout.left_eyes and ("left" if re.fullmatch(self.layout.left_eyes, case.id) else "right")
 
     @property
     def fitted(self) -> list[Case]:
@@ -48,20 +57,27 @@ class Dataset:
         return {title: cases for title, ids in self.layout.subsets.items() if (cases := self.matching(ids))}
 
 
+def _split_in_folders(name: str, labels: str, strokes: Strokes) -> DatasetLayout:
+    """NAME/training and NAME/test, each with images/ and a folder of labels."""
+    photo, truth = (rf"{name.lower()}/(training|test)/{folder}/([^/]+)\.\w+" for folder in ("images", labels))
+    files = {"photo": photo, "truth": truth} | ({"artery_vein": truth} if labels == "av" else {})
+    return DatasetLayout(name, files, fitted="training/.*", subsets={"test": "test/.*"}, strokes=strokes)
+
+
 LAYOUTS = (
-    Layout(
+    DatasetLayout(
         "DRIVE",
         {
             "photo": r"(\d\d)_(?:test|training)\.tiff?",
             "truth": r"(\d\d)_manual1\.\w+",
             "second_observer": r"(\d\d)_manual2\.\w+",
             "field": r"(\d\d)_(?:test|training)_mask\.\w+",
-            "artery_vein": r"(?:av|.*_av)/(\d\d)_(?:test|training)\.png",
+            "artery_vein": r"(?:av|[^/]*_av)/(\d\d)_(?:test|training)\.png",
         },
         fitted=r"2[1-9]|3\d|40",
         subsets={"test": r"[01]\d|20"},
     ),
-    Layout(
+    DatasetLayout(
         "STARE",
         {
             "photo": r"(im\d{4})\.ppm(?:\.gz)?",
@@ -71,7 +87,7 @@ LAYOUTS = (
         fitted="",
         subsets={"all": ".*"},
     ),
-    Layout(
+    DatasetLayout(
         "CHASE_DB1",
         {
             "photo": r"image_(\d\d[lr])\.jpg",
@@ -80,8 +96,9 @@ LAYOUTS = (
         },
         fitted=r"(0\d|10).",
         subsets={"all, partly fitted": ".*", "11-14": r"1[1-4]."},
+        left_eyes=r"\d\dl",
     ),
-    Layout(
+    DatasetLayout(
         "HRF",
         {
             "photo": r"(\d\d_(?:h|g|dr))\.jpg",
@@ -97,6 +114,9 @@ LAYOUTS = (
             "11-15 glaucoma": r"1[1-5]_g",
         },
     ),
+    _split_in_folders("GAVE", "av", "thin"),
+    _split_in_folders("AVRDB", "av", "wide"),
+    _split_in_folders("ORVS", "vessels", "thin"),
 )
 
 
@@ -110,18 +130,18 @@ def find_datasets(folder: Path, required: bool = True) -> list[Dataset]:
         names = ", ".join(layout.name for layout in LAYOUTS)
         raise RetivasError(
             f"{folder} holds no photos with labels under the original file names of {names}, "
-            "IDRiD, Drishti-GS or RET-TORT. "
+            "IDRiD, Drishti-GS, REFUGE or RET-TORT. "
             "For other photos, run 'retivas segment' and then 'retivas evaluate'."
         )
     return datasets
 
 
-def _cases(layout: Layout, paths: list[Path]) -> list[Case]:
+def _cases(layout: DatasetLayout, paths: list[Path]) -> list[Case]:
     found: dict[str, dict[str, Path]] = {}
     for role, pattern in layout.files.items():
         for path in paths:
-            if match := re.fullmatch(rf"(?:.*/)?{pattern}", f"{path.parent.name}/{path.name}".lower()):
-                earlier = found.setdefault(match[1], {}).setdefault(role, path)
+            if match := re.fullmatch(rf"(?:.*/)?{pattern}", "/".join(path.absolute().parts[-4:]).lower()):
+                earlier = found.setdefault("/".join(match.groups()), {}).setdefault(role, path)
                 # A file beside its own .gz is one file; any other twin could be another tool's output.
                 if str(earlier).removesuffix(".gz") != str(path).removesuffix(".gz"):
                     raise RetivasError(f"{layout.name} has two files for one picture: {earlier} and {path}")

@@ -9,7 +9,7 @@ from pathlib import Path
 from retivas.arrays import Mask
 from retivas.errors import PhotoError, RetivasError
 from retivas.evaluation.metrics import Scores, evaluate
-from retivas.evaluation.pairing import FIELD_MASK, FIRST_OBSERVER, Named, Partners, list_masks, without_shared_ending
+from retivas.evaluation.pairing import FIELD_MASK, FIRST_OBSERVER, Named, MaskIndex, list_masks, without_shared_ending
 from retivas.io.masks import read_levels, to_label_mask
 
 
@@ -28,8 +28,8 @@ class Comparison:
 
     def __init__(self, masks: Path, truth: Path, field: Path | None = None, threshold: float = 0.5) -> None:
         self._masks, self._threshold = list_masks(masks), threshold
-        self._truths = Partners(list_masks(truth), "truth", FIRST_OBSERVER)
-        self._fields = Partners(list_masks(field, "field"), "field", FIELD_MASK) if field else None
+        self._truths = MaskIndex(list_masks(truth), "truth", FIRST_OBSERVER)
+        self._fields = MaskIndex(list_masks(field, "field"), "field", FIELD_MASK) if field else None
         # A file that is named outright needs no pairing.
         self._one_truth = Named(truth, truth.name) if truth.is_file() and masks.is_file() else None
         self._one_field = field if field and field.is_file() else None

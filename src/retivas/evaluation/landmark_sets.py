@@ -1,4 +1,4 @@
-"""Recognise photos with labelled discs, cups or foveas: IDRiD, Drishti-GS, HRF, and folders laid out like them."""
+"""Recognise photos with labelled discs, cups or foveas: IDRiD, Drishti-GS, REFUGE, HRF and the like."""
 
 import re
 from collections import defaultdict
@@ -29,6 +29,11 @@ class LandmarkCase:
     disc_centre: Point | None = None
     disc_diameter: float | None = None
     fovea: Point | None = None
+    side: str | None = None
+
+    @property
+    def has_labels(self) -> bool:
+        return bool(self.disc or self.disc_centre or self.fovea or self.side)
 
 
 def find_landmark_sets(folder: Path) -> dict[str, list[LandmarkCase]]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from retivas.anatomy.landmarks.layout import locate
+from retivas.anatomy.landmarks.finding import locate
 from retivas.errors import PhotoError
 from retivas.evaluation.landmark_sets import LandmarkCase
 from retivas.evaluation.metrics import dice

@@ -74,7 +74,7 @@ def list_masks(source: Path, layer: str = "vessels") -> list[Named]:
     return found
 
 
-class Partners:
+class MaskIndex:
     """The files of one role, looked up by a mask's name. Among several, one whose name ends in ``preferred`` wins."""
 
     def __init__(self, files: Iterable[Named], role: str, preferred: str) -> None:

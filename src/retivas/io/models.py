@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 import cv2
+from numpy.typing import NDArray
 
 from retivas.arrays import Floats
 from retivas.errors import RetivasError
@@ -15,8 +16,8 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when ONNX Runtime loads, which
 
 ModelPath: TypeAlias = str | os.PathLike[str] | None
 
-VESSELS, LANDMARKS = "vessels", "landmarks"  # the tasks
-FORMAT_VERSION = 1
+VESSELS, LANDMARKS, TREES = "vessels", "landmarks", "trees"  # the tasks
+FORMAT_VERSION = 2
 FORMAT_KEY, TASK_KEY, CLASSES_KEY = "retivas_format", "task", "knows_artery_vein"
 _MAX_BYTES = 200_000_000
 
@@ -33,10 +34,10 @@ class Model:
         try:
             self._session = onnxruntime.InferenceSession(self.content, options, providers=["CPUExecutionProvider"])
             metadata = self._session.get_modelmeta().custom_metadata_map
-            version = int(metadata[FORMAT_KEY])
+            self.version = int(metadata[FORMAT_KEY])
         except Exception as error:  # ONNX Runtime's errors share no base class
             raise RetivasError(f"{path} is not a model written by 'retivas train', or it is damaged") from error
-        if version > FORMAT_VERSION:
+        if self.version > FORMAT_VERSION:
             raise RetivasError(f"{path} was written by a newer retivas; upgrade to use it")
         self.task = metadata.get(TASK_KEY, VESSELS)
         self.knows_artery_vein = metadata.get(CLASSES_KEY) == "true"
@@ -45,9 +46,10 @@ class Model:
     def sha256(self) -> str:
         return hashlib.sha256(self.content).hexdigest()
 
-    def __call__(self, planes: Floats) -> list[Floats]:
-        """The network's outputs for one picture, each (channels, height, width)."""
-        return [output[0] for output in self._session.run(None, {"photo": planes[None]})]
+    def __call__(self, *inputs: NDArray) -> list[Floats]:
+        """The network's outputs for one picture or graph. Neither they nor the inputs have an axis for the batch."""
+        named = {slot.name: values[None] for slot, values in zip(self._session.get_inputs(), inputs, strict=True)}
+        return [output[0] for output in self._session.run(None, named)]
 
 
 def shipped(task: str) -> Path:

@@ -44,5 +44,17 @@ def sensor(light: Floats, is_grey: bool, rng: Generator) -> Bytes:
     return pixels
 
 
+def exposure(light: Floats, rng: Generator) -> Floats:
+    """A flash so strong that red clips, one so weak that few levels are left, or the shadow of a small pupil."""
+    side, kind = len(light), rng.random()
+    if kind < 0.35:
+        red = float(np.median(light[::8, ::8, 0])) + 1
+        return light * np.float32(np.clip(rng.uniform(200, 420) / red, 1, 4))
+    if kind < 0.7:
+        return light * np.float32(rng.uniform(0.15, 0.5))
+    shadow = 1 - rng.uniform(0.5, 0.92) * (1.5 * smooth_noise(side, 2, rng) + 0.3).clip(0, 1)
+    return light * cv2.merge([shadow] * 3)
+
+
 def smooth_noise(side: int, cells: int, rng: Generator) -> Floats:
     return cv2.resize(rng.standard_normal((cells, cells), np.float32), (side, side), interpolation=cv2.INTER_CUBIC)

@@ -8,23 +8,22 @@ import onnx
 import torch
 
 from retivas.errors import RetivasError
-from retivas.io.models import FORMAT_KEY, FORMAT_VERSION, Model
-from retivas.methods.net.inputs import MULTIPLE
-from retivas.training.network import UNet
+from retivas.io.models import FORMAT_KEY, FORMAT_VERSION, LANDMARKS, VESSELS, Model
+from retivas.training.network import Network, VesselNet
 
 
-def to_model_file(network: UNet, notes: Mapping[str, str]) -> bytes:
+def to_model_file(network: Network, notes: Mapping[str, str]) -> bytes:
     """The weights keep their names, so that a model file can be trained further."""
-    graph, names = io.BytesIO(), ["photo", *network.outputs]
+    graph, free_axes = io.BytesIO(), {**network.input_axes, **network.output_axes}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DeprecationWarning)  # the newer exporter needs more packages and stores paths
         torch.onnx.export(
             network.folded(),
-            (torch.zeros(1, network.inputs, MULTIPLE, MULTIPLE),),
+            network.example_inputs(),
             graph,  # type: ignore[arg-type]
-            input_names=names[:1],
-            output_names=names[1:],
-            dynamic_axes={name: {2: f"{name}_height", 3: f"{name}_width"} for name in names},
+            input_names=list(network.input_axes),
+            output_names=list(network.output_axes),
+            dynamic_axes={name: {axis: f"{name}_{axis}" for axis in axes} for name, axes in free_axes.items()},
             opset_version=17,
             dynamo=False,
         )
@@ -34,12 +33,17 @@ def to_model_file(network: UNet, notes: Mapping[str, str]) -> bytes:
     return bytes(model.SerializeToString())
 
 
-def from_model(model: Model, architecture: UNet) -> UNet:
+def from_model(model: Model, architecture: Network) -> Network:
     graph = onnx.load_from_string(model.content).graph
     weights = {stored.name: torch.tensor(onnx.numpy_helper.to_array(stored)) for stored in graph.initializer}
     # The exporter stores equal tensors once, and names the others through Identity nodes.
     twins = (node for node in graph.node if node.op_type == "Identity" and node.input[0] in weights)
     weights |= {node.output[0]: weights[node.input[0]] for node in twins}
+    if model.task == LANDMARKS and model.version == 1:  # it has no output for upright photos yet
+        for name in ("head.weight", "head.bias"):
+            weights[name] = torch.cat([weights[name], torch.zeros_like(weights[name][:1])])
+    if model.task == VESSELS and "widen.0.0.weight" not in weights:
+        architecture = VesselNet(is_plain=True)
     network = architecture.folded()
     try:
         network.load_state_dict({name: weights[name] for name in network.state_dict()})

@@ -22,8 +22,13 @@ class Muon(torch.optim.Optimizer):
 
 def orthogonalise(matrix: Tensor) -> Tensor:
     """Move every singular value near 1, by five Newton-Schulz steps."""
+    if matrix.shape[0] > matrix.shape[1]:
+        return orthogonalise(matrix.T).T.contiguous()
     matrix = matrix / (matrix.norm() + 1e-12)
+    # The steps work on the small Gram matrix, and their product is applied to the wide one at the end.
+    gram = matrix @ matrix.T
+    identity = product = torch.eye(len(gram), device=gram.device)
     for _ in range(5):
-        gram = matrix @ matrix.T
-        matrix = 3.4445 * matrix + (2.0315 * gram @ gram - 4.775 * gram) @ matrix
-    return matrix
+        factor = 3.4445 * identity - 4.775 * gram + 2.0315 * gram @ gram
+        product, gram = factor @ product, factor @ gram @ factor
+    return product @ matrix

@@ -1,7 +1,7 @@
 """The architecture: a residual U-Net in which no layer runs at the working size."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import ClassVar, Self
 
@@ -11,7 +11,7 @@ from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from retivas.anatomy.landmarks import views
-from retivas.methods.net.inputs import STRIDE
+from retivas.methods.net.inputs import MULTIPLE, STRIDE
 
 
 def _layer(inputs: int, outputs: int, size: int = 3, stride: int = 1, gain: float = 1.0) -> nn.Sequential:
@@ -31,17 +31,37 @@ class Residual(nn.Module):
         return self.layer(features).add_(features).relu_()
 
 
-class UNet(nn.Module):
+class Network(nn.Module):
+    """What can be written as a model file. The inputs and outputs are named, each with its axes of free length."""
+
+    input_axes: ClassVar[Mapping[str, Sequence[int]]]
+    output_axes: ClassVar[Mapping[str, Sequence[int]]]
+
+    def example_inputs(self) -> tuple[Tensor, ...]:
+        raise NotImplementedError
+
+    def folded(self) -> Self:
+        """A copy on the CPU with each batch norm folded into its convolution, as a model file stores it."""
+        plain = copy.deepcopy(self).to("cpu", memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
+        for layer in list(plain.modules()):
+            if isinstance(layer, nn.Sequential) and isinstance(layer[-1], nn.BatchNorm2d):
+                layer[0] = fuse_conv_bn_eval(layer[0], layer.pop(1))  # type: ignore[type-var, arg-type]
+        return plain
+
+
+class UNet(Network):
     """The body, which gives features at a quarter of the input's size. Subclasses add heads."""
 
-    outputs: ClassVar[tuple[str, ...]]
+    input_axes: ClassVar = {"photo": (2, 3)}
 
-    def __init__(self, inputs: int, widths: Sequence[int], depths: Sequence[int]) -> None:
+    def __init__(self, inputs: int, widths: Sequence[int], depths: Sequence[int], stem: int = 0) -> None:
+        """``stem`` is the width of a first layer that is wider than the first level, if there is one."""
         super().__init__()
         self.inputs = inputs
         steps = list(pairwise(widths))
+        first = _layer(inputs, stem or widths[0], STRIDE + 2, STRIDE)
         entries = [
-            _layer(inputs, widths[0], STRIDE + 2, STRIDE),
+            nn.Sequential(first, nn.ReLU(inplace=True), _layer(stem, widths[0], size=1)) if stem else first,
             *(_layer(fine, coarse, stride=2) for fine, coarse in steps),
         ]
         self.encoder = nn.ModuleList(
@@ -60,39 +80,37 @@ class UNet(nn.Module):
             features = decode(functional.interpolate(narrow(features), scale_factor=2.0).add_(skip))
         return features
 
-    def folded(self) -> Self:
-        """A copy on the CPU with each batch norm folded into its convolution, as a model file stores it."""
-        plain = copy.deepcopy(self).to("cpu", memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
-        for layer in list(plain.modules()):
-            if isinstance(layer, nn.Sequential) and isinstance(layer[-1], nn.BatchNorm2d):
-                layer[0] = fuse_conv_bn_eval(layer[0], layer.pop(1))  # type: ignore[type-var, arg-type]
-        return plain
+    def example_inputs(self) -> tuple[Tensor, ...]:
+        return (torch.zeros(1, self.inputs, MULTIPLE, MULTIPLE),)
 
 
 class VesselNet(UNet):
     """Gives vessel logits at the working size, and artery-against-vein and crossing logits at a quarter of it."""
 
-    outputs = ("vessel", "classes")
+    output_axes: ClassVar = {"vessel": (2, 3), "classes": (2, 3)}
 
-    def __init__(self) -> None:
-        super().__init__(3, widths=(32, 48, 64, 96), depths=(1, 2, 2, 4))
-        self.vessel_head = nn.Conv2d(32, STRIDE**2, 1)
-        self.class_head = nn.Conv2d(32, 2, 1)
+    def __init__(self, is_plain: bool = False) -> None:
+        """A cell stands for 16 pixels, so the first and last layers are wider. In format 1 they are plain."""
+        depths, stem, last = ((1, 2, 2, 4), 0, 32) if is_plain else ((1, 1, 2, 3), 48, 64)
+        super().__init__(3, (32, 48, 64, 96), depths, stem)
+        self.widen = nn.Identity() if is_plain else nn.Sequential(_layer(32, last, size=1), nn.ReLU(inplace=True))
+        self.vessel_head = nn.Conv2d(last, STRIDE**2, 1)
+        self.class_head = nn.Conv2d(last, 2, 1)
         nn.init.constant_(self.vessel_head.get_parameter("bias"), -2)
 
     def forward(self, planes: Tensor) -> tuple[Tensor, Tensor]:
-        features = self.features(planes)
+        features = self.widen(self.features(planes))
         return functional.pixel_shuffle(self.vessel_head(features), STRIDE), self.class_head(features)
 
 
 class LandmarkNet(UNet):
     """Gives the maps that `retivas.anatomy.landmarks.views` names."""
 
-    outputs = ("maps",)
+    output_axes: ClassVar = {"maps": (2, 3)}
 
     def __init__(self) -> None:
         super().__init__(views.PLANES, widths=(24, 48, 80, 112), depths=(1, 2, 3, 4))
-        self.head = nn.Conv2d(24, views.FUNDUS + 1, 1)
+        self.head = nn.Conv2d(24, len(views.OUTPUTS), 1)
         self.head.get_parameter("bias").data[[views.DISC_CENTRE, views.FOVEA]] = -6
 
     def forward(self, planes: Tensor) -> tuple[Tensor]:

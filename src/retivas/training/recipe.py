@@ -11,9 +11,9 @@ from retivas.parameters import Parameters, between
 class Recipe(Parameters):
     """A run first learns from the labels. It then polishes, also with photos that the network has labelled by then."""
 
-    steps: int = between(30_000, 1, 10**8)
-    batch: int = between(3, 1, 1024)
-    matrix_rate: float = between(0.02, 0, 1)  # Muon's, for the convolutions
+    steps: int = between(28_000, 1, 10**8)
+    batch: int = between(4, 1, 1024)
+    matrix_rate: float = between(0.024, 0, 1)  # Muon's, for the convolutions
     vector_rate: float = between(0.003, 0, 1)  # Adam's, for gains, biases and the heads
     weight_decay: float = between(0.02, 0, 10)
     warm_up: int = between(60, 1, 10**6)
@@ -21,8 +21,8 @@ class Recipe(Parameters):
     polish_start: float = between(0.6, 0, 1)
     polish_pace: float = between(0.357, 0, 1)  # the rates there, as a share of the full ones
     frozen_share: float = between(0.1, 0, 1)  # the last part, in which batch norm uses its running statistics
-    validation_share: float = between(0.08, 0, 0.5)  # of each set's photos, held out
-    checkpoint_every: int = between(1000, 1, 10**8)  # steps
+    validation_share: float = between(0.04, 0, 0.5)  # of each set's photos, held out
+    checkpoint_every: int = between(2000, 1, 10**8)  # steps
     seed: int = between(0, 0, 2**32)
 
     def is_polishing(self, step: int) -> bool:
@@ -36,26 +36,39 @@ class Recipe(Parameters):
 
 @dataclass(frozen=True)
 class VesselRecipe(Recipe):
-    """The defaults made the shipped weights. Polishing is at each photo's own size, with more varied patches."""
+    """The defaults made the shipped weights. Polishing has larger patches, and the teacher's photos too."""
 
-    patch: int = between(384, 64, 1024)  # working pixels; rounded down to a multiple of 32
-    gentle_share: float = between(0.45, 0, 1)  # of the patches while polishing
+    patch: int = between(320, 64, 1024)  # working pixels; rounded down to a multiple of 32
+    early_patch: int = between(256, 64, 1024)  # the same before polishing, if that is smaller
+    gentle_share: float = between(0.45, 0, 1)  # of the patches, which keep their camera's look
     emphasis: float = between(0.7, 0, 100)  # extra weight on centrelines, which keeps thin vessels whole
-    polish_emphasis: float = between(2.0, 0, 100)  # the same while polishing, and on haemorrhages
-    class_weight: float = between(0.45, 0, 100)  # of the artery/vein loss
+    polish_emphasis: float = between(1.5, 0, 100)  # the same while polishing, and on haemorrhages
+    class_weight: float = between(0.25, 0, 100)  # of the artery/vein loss
+    teacher_views: int = between(4, 1, 8)  # the turns and mirrors over which the teacher is averaged
 
 
 @dataclass(frozen=True)
 class LandmarkRecipe(Recipe):
     """The defaults made the shipped weights."""
 
-    steps: int = between(9000, 1, 10**8)
-    batch: int = between(12, 1, 1024)
+    steps: int = between(9500, 1, 10**8)
+    batch: int = between(13, 1, 1024)
     weight_decay: float = between(0.04, 0, 10)
     polish_start: float = between(0.55, 0, 1)
     polish_pace: float = between(0.45, 0, 1)
-    validation_share: float = between(0.05, 0, 0.5)
-    decoys: int = between(400, 1, 5000)  # drawn pictures that are no fundus
+    validation_share: float = between(0.08, 0, 0.5)
+    decoys: int = between(350, 1, 5000)  # drawn pictures that are no fundus
+
+
+@dataclass(frozen=True)
+class TreeRecipe(Recipe):
+    """The defaults made the shipped weights."""
+
+    steps: int = between(3000, 1, 10**8)
+    matrix_rate: float = between(0.01, 0, 1)
+    weight_decay: float = between(0.1, 0, 10)
+    checkpoint_every: int = between(500, 1, 10**8)
+    views: int = between(1200, 1, 20_000)  # of the photos through other cameras, shared among the sets
 
 
 FINE_TUNE = {

@@ -2,8 +2,10 @@
 
 import hashlib
 import io
+import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,7 +14,7 @@ from retivas.errors import RetivasError
 from retivas.io.files import write_atomically
 from retivas.io.models import TASK_KEY, load_model
 from retivas.io.tables import to_json
-from retivas.training.course import Course
+from retivas.training.task import Task
 from retivas.training.model_file import from_model, to_model_file
 from retivas.training.trainer import Trainer
 
@@ -23,59 +25,64 @@ class Training:
     Each step's patches depend only on the seed and the step's number, so a resumed run equals an unbroken one.
     """
 
-    def __init__(self, course: Course, output: Path, report: Callable[[str], None]) -> None:
+    def __init__(self, task: Task, output: Path, report: Callable[[str], None]) -> None:
         if output.exists():
             raise RetivasError(f"{output} already exists; give the new model another name")
         self._output, self._checkpoint = output, output.with_name(f"{output.name}.checkpoint")
         self._preview, self._teacher = (
             output.with_name(f"{output.name}.{role}.onnx") for role in ("so-far", "teacher")
         )
-        self._course, self._recipe, self._report = course, course.recipe, report
+        self._workspace = output.with_name(f".{output.name}.examples")
+        self._task, self._recipe, self._report = task, task.recipe, report
         output.parent.mkdir(parents=True, exist_ok=True)
 
-        torch.manual_seed(course.recipe.seed)
+        torch.manual_seed(task.recipe.seed)
         torch.set_flush_denormal(True)  # decayed weights otherwise slow a CPU down many times
-        network = course.architecture()
-        if course.start:
-            network = from_model(load_model(course.start, course.task), network)
-        self._trainer = Trainer(network, course.recipe)
+        network = task.architecture()
+        if task.start:
+            network = from_model(load_model(task.start, task.name), network)
+        self._trainer = Trainer(network, task.recipe)
         self._fingerprint = self._fingerprint_of_run()
         if self._checkpoint.exists():
             self._resume()
-        elif course.start:
-            self._validate("Before", course.start)
+        elif task.start:
+            self._validate("Before", task.start)
 
     def __len__(self) -> int:
         return self._recipe.steps - self._trainer.steps_done
 
     def steps(self) -> Iterator[float]:
         """Yield each step's loss. The model file appears after the last."""
-        trainer, course, recipe = self._trainer, self._course, self._recipe
+        try:
+            yield from self._learn()
+        finally:
+            shutil.rmtree(self._workspace, ignore_errors=True)  # it holds copies of the photos
+        self._write_model(self._output, self._trainer.network)
+        for leftover in (self._checkpoint, self._preview, self._teacher):
+            leftover.unlink(missing_ok=True)
+        self._validate("After", self._output)
+
+    def _learn(self) -> Iterator[float]:
+        trainer, task, recipe = self._trainer, self._task, self._recipe
         losses: list[float] = []
         while len(self):
             step = trainer.steps_done
             is_first_polish = trainer.is_polishing and not recipe.is_polishing(step - 1)
             if is_first_polish or (trainer.is_polishing and not self._teacher.exists()):
-                self._write_model(self._teacher)
+                self._write_model(self._teacher, trainer.average.module)
             if not losses or is_first_polish:
-                course.prepare(self._teacher if trainer.is_polishing else None)
-            rng = np.random.default_rng([recipe.seed, step])
-            batch = [course.draw(turn, rng) for turn in range(step * recipe.batch, (step + 1) * recipe.batch)]
-            losses.append(trainer.step(batch, course.loss))
+                task.prepare(self._teacher if trainer.is_polishing else None, self._workspace)
+            losses.append(trainer.step(task.draw(step, np.random.default_rng([recipe.seed, step])), task.loss))
             if not np.isfinite(losses[-1]):
                 raise RetivasError("training diverged; lower matrix_rate and vector_rate")
-            if trainer.steps_done % self._recipe.checkpoint_every == 0 and len(self):
+            if trainer.steps_done % recipe.checkpoint_every == 0 and len(self):
                 self._save()
                 self._validate(f"Step {trainer.steps_done}, loss {np.mean(losses[-100:]):.3f}", self._preview)
             yield losses[-1]
-        self._write_model(self._output)
-        for leftover in (self._checkpoint, self._preview, self._teacher):
-            leftover.unlink(missing_ok=True)
-        self._validate("After", self._output)
 
     def _fingerprint_of_run(self) -> str:
         digest = hashlib.sha256(self._recipe.changed({"checkpoint_every": 1}).to_toml().encode())
-        for path in filter(None, [self._course.start, *self._course.files]):
+        for path in filter(None, [self._task.start, *self._task.files]):
             digest.update(path.read_bytes())
         return digest.hexdigest()
 
@@ -83,7 +90,7 @@ class Training:
         state = io.BytesIO()
         torch.save({"fingerprint": self._fingerprint, **self._trainer.state()}, state)
         write_atomically(self._checkpoint, state.getvalue())
-        self._write_model(self._preview)
+        self._write_model(self._preview, self._trainer.average.module)
 
     def _resume(self) -> None:
         try:
@@ -99,9 +106,9 @@ class Training:
         self._trainer.restore(state)
         self._report(f"Resuming after step {self._trainer.steps_done}")
 
-    def _write_model(self, path: Path) -> None:
-        notes = {TASK_KEY: self._course.task, "recipe": to_json(self._recipe.flat()), **self._course.notes}
-        write_atomically(path, to_model_file(self._trainer.network, notes))
+    def _write_model(self, path: Path, network: Any) -> None:
+        notes = {TASK_KEY: self._task.name, "recipe": to_json(self._recipe.flat()), **self._task.notes}
+        write_atomically(path, to_model_file(network, notes))
 
     def _validate(self, title: str, model: Path) -> None:
-        self._report(f"{title}: {'; '.join(self._course.judge(model)) or 'no photos are held out'}")
+        self._report(f"{title}: {'; '.join(self._task.judge(model)) or 'no photos are held out'}")

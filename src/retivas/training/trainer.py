@@ -5,36 +5,45 @@ from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
-from retivas.arrays import Floats
 from retivas.training.muon import Muon
-from retivas.training.network import UNet
+from retivas.training.network import Network, UNet
 from retivas.training.recipe import Recipe
 
 
+_AVERAGE_EVERY, _AVERAGE_DECAY = 10, 0.96  # so the average spans about 250 steps
+
+
 class Trainer:
-    def __init__(self, network: UNet, recipe: Recipe) -> None:
+    def __init__(self, network: Network, recipe: Recipe) -> None:
         self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         self.network = network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.recipe, self.steps_done = recipe, 0
         weights = dict(network.named_parameters())
-        matrices = [weights.pop(name) for name in list(weights) if weights[name].ndim == 4 and "head" not in name]
+        matrices = [weights.pop(name) for name in list(weights) if weights[name].ndim > 1 and "head" not in name]
         self.optimisers = [
             Muon(matrices, recipe.matrix_rate, recipe.weight_decay),
             torch.optim.Adam(weights.values(), recipe.vector_rate, betas=(0.9, 0.99), fused=True),
         ]
+        # While the rates are high, the mean of recent weights is a far better teacher than the latest ones.
+        self.average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(_AVERAGE_DECAY), use_buffers=True)
 
     @property
     def is_polishing(self) -> bool:
         return self.recipe.is_polishing(self.steps_done)
 
-    def step(self, batch: Sequence[Sequence[Floats]], loss: Callable[..., Tensor]) -> float:
-        """Learn from patches, each an input and its labels. ``loss`` gets the outputs, then the labels."""
+    def step(self, batch: Sequence[Sequence[NDArray]], loss: Callable[..., Tensor]) -> float:
+        """Learn from a batch, whose items have the inputs and then the labels. ``loss`` gets the outputs, then the labels."""
         recipe, left = self.recipe, 1 - self.steps_done / self.recipe.steps
         self.network.train(left > recipe.frozen_share)
-        inputs, *labels = (torch.from_numpy(np.stack(part)).to(self.device) for part in zip(*batch, strict=True))
-        error = loss(*self.network(inputs.contiguous(memory_format=torch.channels_last)), *labels)
+        parts = [torch.from_numpy(np.stack(part)).to(self.device) for part in zip(*batch, strict=True)]
+        count = len(self.network.input_axes)
+        if isinstance(self.network, UNet):
+            parts[0] = parts[0].contiguous(memory_format=torch.channels_last)
+        error = loss(*self.network(*parts[:count]), *parts[count:])
         self.network.zero_grad()
         error.backward()
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
@@ -42,14 +51,18 @@ class Trainer:
             optimiser.param_groups[0]["lr"] = recipe.pace(self.steps_done) * optimiser.defaults["lr"]
             optimiser.step()
         self.steps_done += 1
+        if self.steps_done % _AVERAGE_EVERY == 0:
+            self.average.update_parameters(self.network)
         return error.item()
 
     def state(self) -> dict[str, Any]:
         optimisers = [optimiser.state_dict() for optimiser in self.optimisers]
-        return {"steps_done": self.steps_done, "network": self.network.state_dict(), "optimisers": optimisers}
+        weights = {"network": self.network.state_dict(), "average": self.average.state_dict()}
+        return {"steps_done": self.steps_done, "optimisers": optimisers, **weights}
 
     def restore(self, state: dict[str, Any]) -> None:
         self.steps_done = state["steps_done"]
         self.network.load_state_dict(state["network"])
+        self.average.load_state_dict(state["average"])
         for optimiser, saved in zip(self.optimisers, state["optimisers"], strict=True):
             optimiser.load_state_dict(saved)

@@ -13,7 +13,7 @@ SIDE = 192  # of a view
 CELL = 4  # view pixels for each output
 CLOSE_SPAN = 1.9  # a close-up's side, in disc diameters
 PLANES = 8
-DISC, CUP, DISC_CENTRE, FOVEA, TEMPORAL_X, TEMPORAL_Y, FUNDUS = range(7)  # the outputs
+DISC, CUP, DISC_CENTRE, FOVEA, TEMPORAL_X, TEMPORAL_Y, FUNDUS, UPRIGHT = OUTPUTS = range(8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,11 +26,12 @@ class Pyramid:
     def _half(self) -> "Pyramid":
         return Pyramid(cv2.resize(self.picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
 
-    def view(self, warp: Floats) -> Bytes:
+    def view(self, warp: Floats, border: int = cv2.BORDER_CONSTANT) -> Bytes:
         """``warp`` is a 2 x 3 matrix from a view's pixels to the picture's."""
         if np.hypot(*warp[:, 0]) > 1.6 and min(self.picture.shape[:2]) > 1:
-            return self._half.view((warp - [[0, 0, 0.5]]) / 2)
-        return cv2.warpAffine(self.picture, warp, (SIDE, SIDE), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
+            return self._half.view((warp - [[0, 0, 0.5]]) / 2, border)
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(self.picture, warp, (SIDE, SIDE), flags=flags, borderMode=border)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,17 +6,16 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from retivas.arrays import Floats, Mask
 from retivas.imaging.colour import without_tint
 from retivas.imaging.field import Field
 from retivas.imaging.frame import Frame
 from retivas.imaging.morphology import remove_small_blobs
 from retivas.io.models import Model, load_model
 from retivas.io.photos import Photo
-from retivas.methods.net.inputs import DIAMETER, MULTIPLE, has_dark_detail, mend_blue, normalise, working_diameter
+from retivas.methods.net.inputs import MULTIPLE, normalise, working_diameter
 from retivas.methods.protocol import VesselMap
 from retivas.parameters import Parameters, between
-
-_EXTRA_DETAIL = 1.27  # large photos score higher on a slightly finer frame than they were trained on
 
 
 @dataclass(frozen=True)
@@ -34,18 +33,22 @@ def find_vessels(photo: Photo, field: Field, parameters: NetParameters, rng: np.
 
 
 def run_model(model: Model, photo: Photo, field: Field, parameters: NetParameters = NetParameters()) -> VesselMap:
-    diameter = parameters.diameter or DIAMETER + _EXTRA_DETAIL * (working_diameter(field.diameter) - DIAMETER)
+    diameter = parameters.diameter or working_diameter(field.diameter)
     frame = Frame(field, photo.shape, diameter, multiple=MULTIPLE)
     pixels = without_tint(frame.to_working(photo.pixels), frame.inside)
     planes = normalise(pixels, frame.inside)
-    mend_blue(planes)
     (logits,), classes = model(planes)
-    # The logistic curve, moved so that the threshold falls on one half.
-    shift = math.log(parameters.threshold / (1 - parameters.threshold))
-    odds_against = cv2.exp((shift - logits).clip(-30, 30))
-    score = (frame.inside & has_dark_detail(planes, frame.inside)) / (1 + odds_against)
-    above = score > 0.5
-    score[above & ~remove_small_blobs(above, parameters.min_blob)] = 0.49
+    score = score_of(logits, frame.inside, parameters)
     has_classes = pixels.ndim == 3 and model.knows_artery_vein
     stages = {"normalised green": planes[1], "score": score}
     return VesselMap(frame, score, stages, class_logits=classes if has_classes else None, pixels=pixels)
+
+
+def score_of(logits: Floats, inside: Mask, parameters: NetParameters) -> Floats:
+    """The logistic curve, moved so that the threshold falls on one half. Small blobs are put just below that."""
+    shift = math.log(parameters.threshold / (1 - parameters.threshold))
+    odds_against = cv2.exp((shift - logits).clip(-30, 30))
+    score = inside / (1 + odds_against)
+    above = score > 0.5
+    score[above & ~remove_small_blobs(above, parameters.min_blob)] = 0.49
+    return score

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from retivas.anatomy.landmarks import Landmarks
+from retivas.anatomy.landmarks.layout import Layout
 from retivas.anatomy.landmarks.views import Pyramid, Scene
 from retivas.arrays import Floats, Mask
 from retivas.errors import PhotoError, RetivasError
@@ -19,10 +19,11 @@ from retivas.io.photos import Photo
 from retivas.methods.net import run_model
 
 _SHRINK = 0.7  # of the vessel network's frame; a disc then has about the pixels of a close-up
+_TOWARDS_FOVEA: dict[str | None, Floats] = {"left": np.array([1, 0.12]), "right": np.array([-1, 0.12])}
 
 
 @dataclass(frozen=True, eq=False)
-class Example:
+class LandmarkExample:
     """In the scene's pixels. None is unknown, and adds nothing to the loss."""
 
     scene: Scene
@@ -42,14 +43,14 @@ def make_scene(photo: Photo) -> tuple[Scene, Frame]:
     return Scene.of(frame.to_working(photo.pixels), frame.inside, score, frame.diameter), frame
 
 
-def make_example(case: LandmarkCase) -> Example:
+def make_example(case: LandmarkCase) -> LandmarkExample:
     try:
         photo = Photo(case.photo)
         scene, frame = make_scene(photo)
         disc, cup = (read_mask(path) if path else None for path in (case.disc, case.cup))
         if any(mask is not None and mask.shape != photo.shape for mask in (disc, cup)):
             raise PhotoError("the photo and its masks differ in size")
-        if disc is not None and not 0 < disc.mean() < 0.4:
+        if disc is not None and not 0 < disc.mean() < 0.6:
             raise PhotoError(f"{case.disc} is {disc.mean():.0%} white, so it is no disc mask")
     except PhotoError as error:
         raise RetivasError(f"{case.photo}: {error}") from error
@@ -61,8 +62,8 @@ def make_example(case: LandmarkCase) -> Example:
     if disc is not None:
         outline = max(Outline.all_in(disc), key=lambda each: each.diameter)
         centre, diameter = (outline.centre[0], outline.centre[1]), outline.diameter
-    offset = np.subtract(case.fovea, centre) if case.fovea and centre else None
-    return Example(
+    offset = np.subtract(case.fovea, centre) if case.fovea and centre else _TOWARDS_FOVEA.get(case.side)
+    return LandmarkExample(
         scene,
         centre=frame.points_to_working(centre) if centre else None,
         diameter=diameter and diameter * frame.diameter / frame.field.diameter,
@@ -73,11 +74,13 @@ def make_example(case: LandmarkCase) -> Example:
     )
 
 
-def completed(example: Example, opinion: Landmarks) -> Example:
-    """Fill in what people have not labelled from a model's opinion, unless it contradicts what they have."""
-    disc, sureness = opinion.disc, np.hypot(*opinion.temporal)
-    if disc is None or (example.centre is not None and np.hypot(*(disc.centre - example.centre)) > 0.2 * disc.diameter):
+def completed(example: LandmarkExample, found: Layout) -> LandmarkExample:
+    """Fill in what people have not labelled from what a model found, unless it contradicts what they have."""
+    disc, temporal = found.disc, found.temporal
+    if disc is None or temporal is None or (example.centre is not None and np.hypot(*(disc.centre - example.centre)) > 0.2 * disc.diameter):
         return example
+    sureness = np.hypot(*temporal)
+    agrees = example.temporal is None or example.temporal @ temporal > 0
     height, width = example.scene.vessels.picture.shape
 
     def stored(outline: Outline | None) -> Pyramid | None:
@@ -87,7 +90,8 @@ def completed(example: Example, opinion: Landmarks) -> Example:
         example,
         centre=disc.centre if example.centre is None else example.centre,
         diameter=example.diameter or disc.diameter,
-        temporal=opinion.temporal / sureness if example.temporal is None and sureness > 0.6 else example.temporal,
+        temporal=temporal / sureness if example.temporal is None and sureness > 0.6 else example.temporal,
+        fovea=found.fovea if example.fovea is None and agrees else example.fovea,
         disc=example.disc or stored(disc),
-        cup=example.cup or stored(opinion.cup),
+        cup=example.cup or stored(found.cup),
     )

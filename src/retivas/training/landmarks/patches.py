@@ -7,20 +7,32 @@ from numpy.random import Generator
 from retivas.anatomy.landmarks import views
 from retivas.anatomy.landmarks.views import CELL, CLOSE_SPAN, SIDE, make_warp, to_planes
 from retivas.arrays import Floats, Mask
-from retivas.training.camera import optics, sensor, smooth_noise
-from retivas.training.landmarks.examples import Example
+from retivas.training.camera import exposure, optics, sensor, smooth_noise
+from retivas.training.landmarks.cups import flatten_cup, resize_cup
+from retivas.training.landmarks.examples import LandmarkExample
 
 _CELLS = SIDE // CELL
 _Y, _X = np.indices((SIDE, SIDE), np.float32) - (SIDE - 1) / 2
 
 
-def draw_view(example: Example, is_close: bool, rng: Generator) -> tuple[Floats, Floats, Floats, Floats]:
+def draw_view(example: LandmarkExample, is_close: bool, rng: Generator) -> tuple[Floats, Floats, Floats, Floats]:
     """The input; the disc and cup masks; the other labels, in cells; and for each output whether it is known."""
     warp, window = _close_framing(example, rng) if is_close else _wide_framing(example, rng)
-    colour = example.scene.colour.view(warp)
+    # Crops about the disc are mirrored outwards at times, and whole photos cropped, so that a frame names no camera.
+    border = cv2.BORDER_REFLECT if is_close and rng.random() < 0.4 else cv2.BORDER_CONSTANT
+    colour, vessel_view = example.scene.colour.view(warp, border), example.scene.vessels.view(warp)
+    disc, cup = (each.view(warp) if each else np.zeros((SIDE, SIDE), np.uint8) for each in (example.disc, example.cup))
+    is_flat = is_close and 0 < cup.sum() < 0.3 * disc.sum() and rng.random() < 0.06
+    if is_flat or (is_close and example.cup and rng.random() < 0.45):
+        shrink = 2 if is_flat else rng.triangular(0.45, 1.2, 2)
+        colour, vessel_view, disc, cup = resize_cup([colour, vessel_view, disc, cup], disc, shrink)
     inside = (colour[..., 3] > 250) & window
     light = cv2.cvtColor(colour, cv2.COLOR_RGBA2RGB).astype(np.float32)
-    vessels = example.scene.vessels.view(warp) / np.float32(255)
+    vessels = vessel_view / np.float32(255)
+    if is_flat:
+        flatten_cup(light, disc, cup)
+    if is_close and rng.random() < 0.5:  # the vessel model cannot read a picture of the disc alone
+        vessels[:] = 0
     if example.is_fundus and rng.random() < 0.3:
         _add_patches(light, 3 if is_close else 1, rng)
     if rng.random() < 0.25:  # a poor photo hides thin vessels, or all of them
@@ -32,15 +44,17 @@ def draw_view(example: Example, is_close: bool, rng: Generator) -> tuple[Floats,
             light = light * np.float32(rng.uniform(0.15, 1)) + rng.uniform(0, 80, 3).astype(np.float32) * rng.random()
         elif rng.random() < 0.15:  # a burnt-out disc
             light *= rng.uniform(1, 1.7)
+        elif rng.random() < (0.1 if is_close else 0.3):
+            light = exposure(light, rng)
         pixels = sensor(light, rng.random() < 0.08, rng)
     else:
         pixels = cv2.convertScaleAbs(light)
 
-    known = np.zeros(views.FUNDUS + 1, np.float32)
+    known = np.zeros(len(views.OUTPUTS), np.float32)
     masks, cells = np.zeros((2, SIDE, SIDE), np.float32), np.zeros((len(known), _CELLS, _CELLS), np.float32)
-    for index, mask in ((views.DISC, example.disc), (views.CUP, example.cup if is_close else None)):
-        if mask:
-            masks[index], known[index] = mask.view(warp) / np.float32(255), 1 if is_close else 0.15
+    for index, mask, is_labelled in ((views.DISC, disc, example.disc), (views.CUP, cup, is_close and example.cup)):
+        if is_labelled:
+            masks[index], known[index] = mask / np.float32(255), 1 if is_close else 0.15
     if not is_close:
         back = cv2.invertAffineTransform(warp)
         field = cv2.resize(inside.astype(np.float32), (_CELLS, _CELLS), interpolation=cv2.INTER_AREA)
@@ -52,6 +66,9 @@ def draw_view(example: Example, is_close: bool, rng: Generator) -> tuple[Floats,
             pair = [views.TEMPORAL_X, views.TEMPORAL_Y]
             cells[pair], known[pair] = (direction / np.hypot(*direction))[:, None, None], 1
         cells[views.DISC], cells[views.FUNDUS], known[views.FUNDUS] = field, example.is_fundus, 1
+        # The fovea lies only a few degrees below the disc, so a view that is turned further hides which way is up.
+        is_level = abs(warp[0, 1]) < 0.07 * abs(warp[1, 1])
+        cells[views.UPRIGHT], known[views.UPRIGHT] = warp[1, 1] > 0, is_level and example.is_fundus
     return to_planes(pixels, inside, vessels, is_close), masks, cells, known
 
 
@@ -65,21 +82,25 @@ def _peak(point: Floats, inside: Mask) -> Floats:
 
 
 def _turned(centre: Floats, span: float, rng: Generator) -> Floats:
-    angle = rng.uniform(0, 2 * np.pi) if rng.random() < 0.2 else rng.normal(0, 0.15) + np.pi * (rng.random() < 0.3)
+    tilt = rng.normal(0, 0.025 if rng.random() < 0.6 else 0.2)
+    angle = rng.uniform(0, 2 * np.pi) if rng.random() < 0.15 else tilt + np.pi * (rng.random() < 0.5)
     return make_warp(centre, span, angle, (rng.choice([-1, 1]), np.exp(rng.normal(0, 0.05))))
 
 
-def _close_framing(example: Example, rng: Generator) -> tuple[Floats, Mask]:
+def _close_framing(example: LandmarkExample, rng: Generator) -> tuple[Floats, Mask]:
     """Mostly well framed, as on the second look. The rim of the field may cut the disc."""
     assert example.centre is not None and example.diameter
     slack = 0.22 if rng.random() < 0.35 else 0.07
-    centre = example.centre + rng.normal(0, 0.7 * slack * example.diameter, 2)
+    stray = 0.7 if rng.random() < 0.05 else 0.8 * slack  # a first look may be wrong, and the close-up must say so
+    centre = example.centre + rng.normal(0, stray * example.diameter, 2)
     bearing, rim = rng.uniform(0, 2 * np.pi), rng.uniform(0, 100) if rng.random() < 0.1 else SIDE
     window = np.hypot(_X - 300 * np.cos(bearing), _Y - 300 * np.sin(bearing)) < 300 + rim
+    if rng.random() < 0.3:
+        window &= np.maximum(abs(_X - rng.normal(0, 5)), abs(_Y - rng.normal(0, 5))) < rng.uniform(70, 90)
     return _turned(centre, CLOSE_SPAN * example.diameter * np.exp(rng.normal(0, slack)), rng), window
 
 
-def _wide_framing(example: Example, rng: Generator) -> tuple[Floats, Mask]:
+def _wide_framing(example: LandmarkExample, rng: Generator) -> tuple[Floats, Mask]:
     """The photo's own field; or a narrower one, round or cropped, about the disc or anywhere."""
     scene = example.scene
     if rng.random() < 0.55:

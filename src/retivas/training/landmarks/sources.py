@@ -9,6 +9,7 @@ from retivas.evaluation.datasets import find_datasets
 from retivas.evaluation.landmark_sets import LandmarkCase, find_landmark_sets
 from retivas.io.output import is_output_folder
 from retivas.store.labels import reviewed_eyes
+from retivas.training.unlabelled import UNLABELLED, unlabelled_photos
 
 MAX_PHOTOS = 2000  # each takes about 4 MB of memory
 
@@ -20,7 +21,7 @@ class LandmarkSources:
 
 
 def find_landmark_sources(folders: Sequence[Path]) -> LandmarkSources:
-    """The vessel sets have no such labels, but they show the network more cameras."""
+    """The vessel sets and the unlabelled photos have no such labels, but they show the network more cameras."""
     sources = LandmarkSources()
     for folder in folders:
         if is_output_folder(folder):
@@ -33,8 +34,9 @@ def find_landmark_sources(folders: Sequence[Path]) -> LandmarkSources:
         known = {case.photo for cases in labelled.values() for case in cases}
         sets = [(name, [case for case in cases if not case.is_test]) for name, cases in labelled.items()]
         for data in others:
-            photos = (case.photo.resolve() for case in data.fitted)
-            sets.append((data.layout.name, [LandmarkCase(photo, False) for photo in photos if photo not in known]))
+            plain = [LandmarkCase(case.photo.resolve(), False, side=data.side_of(case)) for case in data.fitted]
+            sets.append((data.layout.name, [case for case in plain if case.photo not in known]))
+        sets.append((UNLABELLED, [LandmarkCase(photo, False) for photo in unlabelled_photos(folder)]))
         if not any(cases for _, cases in sets):
             raise RetivasError(
                 f"{folder} holds no part of a public set that may be fitted on. A folder of your own needs images/ "

@@ -1,4 +1,4 @@
-"""Labelled photos and lesion cut-outs, held in memory at the scale from which patches are drawn."""
+"""Photos with their labels at the scale from which patches are drawn. They wait on disk, so any number fits."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,57 +8,87 @@ import numpy as np
 from numpy.typing import NDArray
 
 from retivas.arrays import Bytes, Floats, Mask
+from retivas.evaluation.datasets import Strokes
 from retivas.imaging.field import find_field
 from retivas.imaging.frame import Frame
+from retivas.imaging.morphology import dilate
 from retivas.imaging.thinning import ZHANG_SUEN, thin
-from retivas.io.masks import read_mask
 from retivas.io.photos import Photo
-from retivas.methods.net.inputs import DIAMETER, working_diameter
+from retivas.methods.net.inputs import MULTIPLE, typical_contrast, working_diameter
 
 OVERSAMPLING = 4 / 3  # so that a patch stays sharp after its bilinear warp
+_DOUBTFUL_BAND = 4  # pixels beside a stroke of untrue width, which may or may not be vessel
+_CROSSING_REACH = 24  # pixels
+_WIDE_STROKE_TRUST = 0.35  # such observers leave small vessels out
+_WIDE_CLASS_TRUST = 0.6
 
 
 @dataclass(frozen=True, eq=False)
-class Example:
-    picture: Bytes  # red, green, blue, field
-    labels: Bytes  # the shares of vessel, artery, vein and emphasis; a crossing is both artery and vein
+class Labels:
+    """Planes of an example's size, each 0 to 255."""
+
+    vessel: Bytes
+    trust: Bytes  # the weight of ``vessel`` in the loss
+    emphasis: Bytes  # further weight, which the recipe scales
+    classes: Bytes  # (height, width, 3): artery, vein and crossing; all 0 where that is unknown
 
 
-def make_example(
-    photo: Photo, vessels: NDArray, classes: tuple[Mask, Mask] | None, own_size: bool, lesions: Mask | None = None
-) -> Example:
-    """``vessels`` is a mask or chances. ``lesions`` are emphasised as no vessel. ``own_size`` is as in use."""
+@dataclass(frozen=True)
+class VesselExample:
+    """A file of three pictures with four channels: colour and field; vessel, trust and emphasis; and the classes."""
+
+    path: Path
+    contrast: float  # the whole photo's, which a patch cannot know
+
+    @classmethod
+    def save(cls, path: Path, photo: Photo, frame: Frame, labels: Labels) -> "VesselExample":
+        colour, field = frame.to_working(in_colour(photo)), frame.inside * np.uint8(255)
+        parts = [colour], [labels.vessel, labels.trust, labels.emphasis], [labels.classes]
+        path.parent.mkdir(parents=True, exist_ok=True)
+        np.save(path, np.stack([np.dstack([*planes, field]) for planes in parts]))
+        reduced = cv2.resize(colour[..., 1], None, fx=1 / OVERSAMPLING, fy=1 / OVERSAMPLING)
+        return cls(path, typical_contrast(reduced, cv2.resize(field, reduced.shape[::-1]) > 127))
+
+    def open(self) -> Bytes:
+        """(3, height, width, 4). Only what is looked at is read."""
+        return np.asarray(np.load(self.path, mmap_mode="r"))
+
+
+def example_frame(photo: Photo) -> Frame:
     field = find_field(photo.pixels)
-    frame = Frame(field, photo.shape, OVERSAMPLING * (working_diameter(field.diameter) if own_size else DIAMETER))
-    nothing = np.zeros(photo.shape, bool)
-    lesions = nothing if lesions is None else lesions
-    planes = (vessels * ~lesions, *(classes or (nothing, nothing)), lesions)
-    labels = frame.to_working(np.dstack([(plane * np.uint8(255)).astype(np.uint8) for plane in planes]))
-    labels[thin(labels[..., 0] > 100, ZHANG_SUEN), 3] = 255
-    return Example(np.dstack([frame.to_working(_colour(photo)), frame.inside * np.uint8(255)]), labels)
+    return Frame(field, photo.shape, OVERSAMPLING * working_diameter(field.diameter), multiple=MULTIPLE)
 
 
-def cut_out_lesions(photo_path: Path, mask_path: Path) -> list[Floats]:
-    """Each lesion's log brightness against its surroundings. Large ones are repeated, to be drawn more often."""
-    photo = Photo(photo_path)
-    frame = Frame(find_field(photo.pixels), photo.shape, DIAMETER)
-    light = frame.to_working(_colour(photo)) + np.float32(8)
-    marked = frame.to_working(read_mask(mask_path) * np.uint8(255)) > 127
-    grown = cv2.dilate(marked.view(np.uint8), np.ones((3, 3), np.uint8))
-    clear = (grown == 0) & frame.inside
-    around = cv2.GaussianBlur(light * clear[..., None], (0, 0), 8) + 1e-3 * light[clear].mean(axis=0)
-    around /= cv2.GaussianBlur(clear.astype(np.float32), (0, 0), 8)[..., None] + 1e-3
-    shade = np.log(light / around)
+def drawn_labels(frame: Frame, vessels: Mask, classes: tuple[Mask, Mask] | None, strokes: Strokes) -> Labels:
+    """People's labels. Strokes of untrue width say where a vessel runs, but not where its edges are."""
+    vessel = frame.to_working(vessels * np.uint8(255))
+    centrelines = thin(vessel > 100, ZHANG_SUEN) * np.uint8(255)
+    trust = np.full(frame.shape, 255, np.uint8)
+    if strokes != "true":
+        core = np.maximum((vessel > 127) * np.uint8(255), centrelines) if strokes == "thin" else dilate(centrelines, 1)
+        is_doubtful = (dilate(vessel, _DOUBTFUL_BAND if strokes == "thin" else 1) > 100) & (core == 0)
+        vessel, trust = dilate(core, 1), trust * ~is_doubtful
+    planes = np.zeros((*frame.shape, 3), np.uint8)
+    if classes:
+        arteries, veins = classes
+        planes = frame.to_working(np.dstack([arteries & ~veins, veins & ~arteries, arteries & veins]) * np.uint8(255))
+        # Some maps give vessels of unknown class the colour of a crossing.
+        near_artery, near_vein = (dilate(planes[..., index].copy(), _CROSSING_REACH) > 127 for index in (0, 1))
+        planes[..., 2] *= near_artery & near_vein
+    if strokes == "wide":
+        return Labels(vessel, _scaled(trust, _WIDE_STROKE_TRUST), 0 * centrelines, _scaled(planes, _WIDE_CLASS_TRUST))
+    return Labels(vessel, trust, centrelines, planes)
 
-    lesions = []
-    _, regions, boxes, _ = cv2.connectedComponentsWithStats(grown)
-    for number, (left, top, width, height, area) in enumerate(boxes[1:], 1):
-        box = np.s_[max(top - 3, 0) : top + height + 3, max(left - 3, 0) : left + width + 3]
-        if area >= 30 and frame.inside[box].all():
-            feathered = cv2.GaussianBlur((regions[box] == number).astype(np.float32), (0, 0), 1)
-            lesions += [shade[box] * feathered[..., None]] * int(np.clip(np.sqrt(area) / 8, 1, 6))
-    return lesions
+
+def class_planes(vessel: Bytes, artery_chance: Floats, crossing_chance: Floats) -> Bytes:
+    """`Labels.classes` from a model's chances."""
+    single = vessel * (1 - crossing_chance)
+    return cv2.convertScaleAbs(cv2.merge([single * artery_chance, single * (1 - artery_chance), vessel - single]))
 
 
-def _colour(photo: Photo) -> Bytes:
+def in_colour(photo: Photo) -> Bytes:
     return cv2.cvtColor(photo.pixels, cv2.COLOR_GRAY2RGB) if photo.pixels.ndim == 2 else photo.pixels
+
+
+def _scaled(planes: NDArray, factor: float) -> Bytes:
+    return cv2.convertScaleAbs(planes, alpha=factor)

@@ -6,26 +6,37 @@ from pathlib import Path
 
 from retivas.arrays import Mask
 from retivas.errors import PhotoError, RetivasError
-from retivas.evaluation.datasets import Case, find_datasets
+from retivas.evaluation.datasets import Case, Strokes, find_datasets
 from retivas.evaluation.folders import read_vessel_labels
-from retivas.evaluation.pairing import FIRST_OBSERVER, Named, Partners, list_masks
+from retivas.evaluation.pairing import FIRST_OBSERVER, Named, MaskIndex, list_masks
 from retivas.io.files import walk_files
 from retivas.io.masks import read_classes
 from retivas.io.output import is_output_folder
 from retivas.io.photos import Photo
 from retivas.store.labels import reviewed_eyes
+from retivas.training.unlabelled import photos_in, unlabelled_photos
 
-MAX_PHOTOS = 500  # each takes 15 to 25 MB of memory
 _PHOTO_FOLDERS = ("images", "photos")
 _VESSEL_FOLDERS = ("vessels", "masks", "labels")
 _CLASS_FOLDERS = ("artery_vein", "av")
-_LAYOUT = "A folder of your own needs images/ and vessels/, with files of the same names, and may have artery_vein/."
+_LAYOUT = (
+    "A folder of your own holds photos alone; or images/ and vessels/, with files of the same names, "
+    "and perhaps artery_vein/."
+)
+
+
+@dataclass(frozen=True)
+class LabelledSet:
+    name: str
+    cases: list[Case]
+    strokes: Strokes = "true"
 
 
 @dataclass
 class Sources:
-    sets: list[tuple[str, list[Case]]] = field(default_factory=list)
+    sets: list[LabelledSet] = field(default_factory=list)
     lesions: list[tuple[Path, Path]] = field(default_factory=list)  # photos with haemorrhage masks
+    unlabelled: list[Path] = field(default_factory=list)
     has_own: bool = False
 
 
@@ -35,18 +46,21 @@ def find_sources(folders: Sequence[Path]) -> Sources:
         if not folder.is_dir():
             raise RetivasError(f"{folder} is not a folder")
         if own := _reviewed_cases(folder) or _own_cases(folder):
-            sources.sets.append((folder.resolve().name, own))
+            sources.sets.append(LabelledSet(folder.resolve().name, own))
+            sources.has_own = True
+        elif (datasets := find_datasets(folder, required=False)) + (lesions := _lesion_photos(folder)):
+            public = [LabelledSet(data.layout.name, data.fitted, data.layout.strokes) for data in datasets if data.fitted]
+            if not (public or lesions):
+                raise RetivasError(f"{folder} holds no part of a public set that may be fitted on. {_LAYOUT}")
+            sources.sets += public
+            sources.lesions += lesions
+        elif photos := photos_in(folder):
+            sources.unlabelled += photos
             sources.has_own = True
             continue
-        lesions = _lesion_photos(folder)
-        public = [(data.layout.name, data.fitted) for data in find_datasets(folder, required=False) if data.fitted]
-        if not (public or lesions):
-            raise RetivasError(f"{folder} holds no part of a public set that may be fitted on. {_LAYOUT}")
-        sources.sets += public
-        sources.lesions += lesions
-    count = sum(len(cases) for _, cases in sources.sets)
-    if not 0 < count <= MAX_PHOTOS:
-        raise RetivasError(f"training takes 1 to {MAX_PHOTOS} photos with vessel masks; these folders hold {count}")
+        else:
+            raise RetivasError(f"{folder} holds no photos. {_LAYOUT}")
+        sources.unlabelled += unlabelled_photos(folder)
     return sources
 
 
@@ -61,10 +75,11 @@ def _own_cases(folder: Path) -> list[Case]:
         next((children[name] for name in names if name in children), None)
         for names in (_PHOTO_FOLDERS, _VESSEL_FOLDERS, _CLASS_FOLDERS)
     )
+    vessels = vessels or classes  # an artery/vein map is a vessel mask too
     if not (photos and vessels):
         return []
-    truths = Partners(list_masks(vessels), "vessels", FIRST_OBSERVER)
-    maps = Partners(list_masks(classes), "artery/vein", "av") if classes else None
+    truths = MaskIndex(list_masks(vessels), "vessels", FIRST_OBSERVER)
+    maps = MaskIndex(list_masks(classes), "artery/vein", "av") if classes else None
 
     def case(photo: Named) -> Case:
         try:

@@ -6,30 +6,33 @@ from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 from torch import Tensor
 
-from retivas.arrays import Floats
-from retivas.training.network import UNet
+from retivas.training.network import Network
 from retivas.training.recipe import Recipe
 
 T = TypeVar("T")
 
 
-class Course(ABC):
-    task: str
-    architecture: Callable[[], UNet]
+class Task(ABC):
+    name: str  # as `--task` and the model file have it
+    architecture: Callable[[], Network]
     recipe: Recipe
     start: Path | None  # a model file to fine-tune, or None for random weights
     files: Sequence[Path]  # all that is learnt from; a checkpoint is only resumed with the same
     notes: Mapping[str, str]  # for the model file
 
     @abstractmethod
-    def prepare(self, teacher: Path | None) -> None:
-        """Load the examples. While polishing, ``teacher`` is the model that labels what people have not."""
+    def prepare(self, teacher: Path | None, workspace: Path) -> None:
+        """Make the examples. While polishing, ``teacher`` is the model that labels what people have not.
+
+        ``workspace`` is a folder that lasts as long as the run.
+        """
 
     @abstractmethod
-    def draw(self, turn: int, rng: np.random.Generator) -> Sequence[Floats]:
-        """The run's patch number ``turn``: the network's input, then the labels."""
+    def draw(self, step: int, rng: np.random.Generator) -> Sequence[Sequence[NDArray]]:
+        """A step's batch. Each of its items has the network's inputs, then the labels."""
 
     @abstractmethod
     def loss(self, *tensors: Tensor) -> Tensor:

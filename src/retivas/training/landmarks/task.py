@@ -1,6 +1,6 @@
 """What the landmark network learns from, its loss, and how it is judged."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,27 +10,29 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional
 
-from retivas.anatomy.landmarks import find_landmarks, views
+from retivas.anatomy.landmarks import views
+from retivas.anatomy.landmarks.finding import find_landmarks
 from retivas.arrays import Floats
-from retivas.errors import PhotoError
+from retivas.errors import PhotoError, RetivasError
+from retivas.evaluation.landmark_sets import LandmarkCase
 from retivas.evaluation.metrics import dice
 from retivas.io.models import LANDMARKS, load_model
 from retivas.io.photos import Photo
-from retivas.training.course import Course, hold_out
+from retivas.training.task import Task, hold_out
 from retivas.training.landmarks.decoys import draw_decoy
-from retivas.training.landmarks.examples import Example, completed, make_example, make_scene
+from retivas.training.landmarks.examples import LandmarkExample, completed, make_example, make_scene
 from retivas.training.landmarks.patches import draw_view
 from retivas.training.landmarks.sources import LandmarkSources
 from retivas.training.network import LandmarkNet
 from retivas.training.recipe import LandmarkRecipe
 
-# Of every twelve views: close-ups with people's masks or any, wide views with a fovea or any, and a decoy.
-_TURNS = ("masked", "fovea", "any", "masked", "fovea", "close", "decoy", "masked", "fovea", "any", "masked", "fovea")
-_WEIGHTS = (4.0, 2.0, 0.15, 0.3, 0.3, 0.3, 0.6)  # of each output's loss
+# Of every thirteen views: close-ups with people's masks or any, wide views with a fovea or any, and a decoy.
+_TURNS = ("masked", "fovea", "any", "masked", "fovea", "close", "decoy", "masked", "fovea", "masked", "any", "masked", "fovea")
+_WEIGHTS = (4.0, 3.0, 0.15, 0.3, 0.3, 0.3, 0.6, 0.35)  # of each output's loss
 
 
-class LandmarkCourse(Course):
-    task, architecture = LANDMARKS, LandmarkNet
+class LandmarkTask(Task):
+    name, architecture = LANDMARKS, LandmarkNet
     recipe: LandmarkRecipe
 
     def __init__(
@@ -44,15 +46,15 @@ class LandmarkCourse(Course):
             kept, held = hold_out(cases, recipe)
             masks = sum(bool(case.disc) for case in kept)
             report(f"{name}: {len(kept)} to train on, {masks} of them with disc masks; {len(held)} held out")
-            self._sets.append([make_example(case) for case in kept])
-            self._held[name] = [make_example(case) for case in held]
-        self._decoys: list[Example] = []
+            self._sets.append(list(_examples(kept, report)))
+            self._held[name] = list(_examples([case for case in held if case.has_labels], report))
+        self._decoys: list[LandmarkExample] = []
         rng = np.random.default_rng(recipe.seed)
         while len(self._decoys) < recipe.decoys:
             with suppress(PhotoError):
-                self._decoys.append(Example(make_scene(Photo(draw_decoy(rng)))[0], is_fundus=False))
+                self._decoys.append(LandmarkExample(make_scene(Photo(draw_decoy(rng)))[0], is_fundus=False))
 
-    def prepare(self, teacher: Path | None) -> None:
+    def prepare(self, teacher: Path | None, workspace: Path) -> None:
         sets = self._sets
         if teacher:
             model = load_model(teacher, LANDMARKS)
@@ -63,16 +65,21 @@ class LandmarkCourse(Course):
         pools = {
             "masked": masked,
             "close": [[each for each in examples if each.disc] for examples in sets],
-            "fovea": [[each for each in examples if each.fovea is not None] for examples in sets],
+            "fovea": [[each for each in examples if each.fovea is not None] for examples in self._sets],
             "any": sets,
             "decoy": [self._decoys],
         }
         self._pools = {kind: list(filter(None, pool)) or sets for kind, pool in pools.items()}
 
-    def draw(self, turn: int, rng: Generator) -> Sequence[Floats]:
-        """Each set is as likely as any other, so a small set's camera counts as much as a large one's."""
-        kind = _TURNS[turn % len(_TURNS)]
-        examples = self._pools[kind][int(rng.integers(len(self._pools[kind])))]
+    def draw(self, step: int, rng: Generator) -> list[Sequence[Floats]]:
+        turns = range(step * self.recipe.batch, (step + 1) * self.recipe.batch)
+        return [self._view(_TURNS[turn % len(_TURNS)], rng) for turn in turns]
+
+    def _view(self, kind: str, rng: Generator) -> Sequence[Floats]:
+        """A set counts by the root of its size, so that a small set's camera is not drowned."""
+        pool = self._pools[kind]
+        sizes = np.sqrt([len(examples) for examples in pool])
+        examples = pool[rng.choice(len(pool), p=sizes / sizes.sum())]
         example = examples[int(rng.integers(len(examples)))]
         return draw_view(example, kind in ("masked", "close") and example.disc is not None, rng)
 
@@ -90,10 +97,11 @@ class LandmarkCourse(Course):
 
         field = cells[:, [views.DISC]]  # the disc's own label is in the masks
         field = field / (field.sum((2, 3), keepdim=True) + 1)
-        pair, last = [views.TEMPORAL_X, views.TEMPORAL_Y], [views.FUNDUS]
+        pair, last = [views.TEMPORAL_X, views.TEMPORAL_Y], [views.FUNDUS, views.UPRIGHT]
         directions = ((maps[:, pair] - cells[:, pair]) ** 2 * (field + cells[:, [views.DISC_CENTRE]])).sum((2, 3))
-        fundus = (entropy(maps[:, last], cells[:, last], reduction="none") * field).sum((2, 3))
-        parts = torch.cat([regions, points, directions, fundus], dim=1)
+        verdicts = entropy((maps[:, last] * field).sum((2, 3)), cells[:, last, 0, 0], reduction="none")
+        local_verdicts = (entropy(maps[:, last], cells[:, last], reduction="none") * field).sum((2, 3))
+        parts = torch.cat([regions, points, directions, (verdicts + local_verdicts) / 2], dim=1)
         return (parts * known * parts.new_tensor(_WEIGHTS)).sum(1).mean()
 
     def judge(self, model: Path) -> list[str]:
@@ -111,3 +119,13 @@ class LandmarkCourse(Course):
             if means := ", ".join(f"{title} {np.mean(values):.3f}" for title, values in scores.items() if values):
                 parts.append(f"{name} {means}")
         return parts
+
+
+def _examples(cases: Sequence[LandmarkCase], report: Callable[[str], None]) -> Iterator[LandmarkExample]:
+    for case in cases:
+        try:
+            yield make_example(case)
+        except RetivasError as error:
+            if case.has_labels:
+                raise
+            report(f"Left out: {error}")

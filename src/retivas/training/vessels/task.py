@@ -1,0 +1,160 @@
+"""What the vessel network learns from, its loss, and how it is judged."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import chain, count
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+from torch import Tensor
+from torch.nn import functional
+
+from retivas.arrays import Floats
+from retivas.errors import PhotoError, RetivasError
+from retivas.evaluation.datasets import Case, Strokes
+from retivas.evaluation.metrics import evaluate
+from retivas.io.masks import read_mask
+from retivas.io.models import CLASSES_KEY, VESSELS, Model, load_model
+from retivas.io.photos import Photo
+from retivas.methods.net.inputs import MULTIPLE
+from retivas.pipeline import segment
+from retivas.training.network import VesselNet
+from retivas.training.recipe import VesselRecipe
+from retivas.training.task import Task, hold_out
+from retivas.training.unlabelled import read_unlabelled
+from retivas.training.vessels.examples import VesselExample, drawn_labels, example_frame
+from retivas.training.vessels.lesions import cut_out_lesions
+from retivas.training.vessels.patches import GENTLE, HARSH, draw_patch
+from retivas.training.vessels.sources import Sources, read_case
+from retivas.training.vessels.teacher import taught_labels
+
+_TYPICAL_VESSEL_SHARE = 0.06
+# How often a set is drawn from, whatever its size, so that a small set's camera counts as much as a large one's.
+_SHARES = {"true": 1.0, "thin": 0.45, "wide": 0.4, "unlabelled": 0.7, "diseased": 0.4}
+_PATCHES_PER_TAUGHT_PHOTO = 20  # the teacher labels no more photos than a run has use for
+_GOLDEN_RATIO = (5**0.5 - 1) / 2
+
+
+def loss(vessel: Tensor, classes: Tensor, labels: Tensor, kinds: Tensor, emphasis: float, class_weight: float) -> Tensor:
+    """Cross-entropy for vessels, and for classes where they are known."""
+    entropy = functional.binary_cross_entropy_with_logits
+    truth, trust, extra = labels.unbind(1)
+    artery, vein, crossed = kinds.unbind(1)
+    single = artery + vein
+    kind = entropy(classes[:, 0], artery / (single + 1e-6), single)
+    crossing = entropy(classes[:, 1], crossed / (single + crossed + 1e-6), single + crossed)
+    class_loss = (kind + 0.6 * crossing) / _TYPICAL_VESSEL_SHARE
+    return 2 * entropy(vessel[:, 0], truth, trust + emphasis * extra) + class_weight * class_loss
+
+
+class VesselTask(Task):
+    name, architecture = VESSELS, VesselNet
+    recipe: VesselRecipe
+
+    def __init__(
+        self, sources: Sources, recipe: VesselRecipe, start: Path | None, report: Callable[[str], None]
+    ) -> None:
+        if not (sources.sets or (start and recipe.is_polishing(0))):
+            raise RetivasError("photos without masks can only adapt a model; leave out --start scratch and polish_start")
+        self.recipe, self.start, self._sources, self._report = recipe, start, sources, report
+        self._splits = [(each, *hold_out(each.cases, recipe)) for each in sources.sets]
+        for each, kept, held in self._splits:
+            maps = sum(bool(case.artery_vein) for case in kept)
+            report(f"{each.name}: {len(kept)} to train on, {maps} of them with artery/vein maps; {len(held)} held out")
+            for case in held:
+                read_case(case)  # a fault must show now, not at the first checkpoint
+        most = max(recipe.steps * recipe.batch // _PATCHES_PER_TAUGHT_PHOTO, 10)
+        order = np.random.default_rng(recipe.seed).permutation(len(sources.unlabelled))
+        self._unlabelled = [sources.unlabelled[index] for index in sorted(order[:most])]
+        if self._unlabelled:
+            report(f"Without masks: {len(self._unlabelled)} of {len(order)} photos, to be model-labelled")
+        has_maps = any(case.artery_vein for _, kept, _ in self._splits for case in kept)
+        knows_classes = has_maps or (start is not None and load_model(start).knows_artery_vein)
+        self.notes = {CLASSES_KEY: str(knows_classes).lower()}
+        labelled = [(case.photo, case.truth, case.artery_vein) for each in sources.sets for case in each.cases]
+        self.files = list(filter(None, chain(*labelled, *sources.lesions, self._unlabelled)))
+        self._lesions = [lesion for pair in sources.lesions for lesion in cut_out_lesions(*pair)]
+        self._pools: list[tuple[str, list[VesselExample]]] = []
+        self._numbers = count()
+
+    def prepare(self, teacher: Path | None, workspace: Path) -> None:
+        self._workspace = workspace
+        if not self._pools:
+            self._pools = [
+                (each.strokes, [self._drawn_example(case, each.strokes) for case in kept])
+                for each, kept, _ in self._splits
+            ]
+        if teacher:
+            model = load_model(teacher)
+            taught = {
+                "unlabelled": [self._taught_example(model, photo) for photo in self._unlabelled],
+                "diseased": [self._taught_example(model, *pair) for pair in self._sources.lesions],
+            }
+            self._pools += [(kind, list(filter(None, examples))) for kind, examples in taught.items() if any(examples)]
+        if not self._pools:
+            raise RetivasError("none of the photos can be learnt from")
+        self._is_polishing = teacher is not None
+
+    def draw(self, step: int, rng: Generator) -> list[Sequence[Floats]]:
+        recipe = self.recipe
+        batch: list[Sequence[Floats]] = []
+        side = (recipe.patch if self._is_polishing else min(recipe.patch, recipe.early_patch)) // MULTIPLE * MULTIPLE
+        bounds = np.cumsum([_SHARES[kind] for kind, _ in self._pools])
+        for turn in range(step * recipe.batch, (step + 1) * recipe.batch):
+            # Steps of the golden ratio spread each batch evenly over the sets.
+            _, examples = self._pools[bounds.searchsorted(turn * _GOLDEN_RATIO % 1 * bounds[-1])]
+            example = examples[int(rng.integers(len(examples)))]
+            variety = GENTLE if rng.random() < recipe.gentle_share else HARSH
+            batch.append(draw_patch(example, self._lesions, side, variety, rng))
+        return batch
+
+    def loss(self, *tensors: Tensor) -> Tensor:
+        vessel, classes, labels, kinds = tensors
+        emphasis = self.recipe.polish_emphasis if self._is_polishing else self.recipe.emphasis
+        return loss(vessel, classes, labels, kinds, emphasis, self.recipe.class_weight)
+
+    def judge(self, model: Path) -> list[str]:
+        """Dice; or clDice where the strokes say nothing of widths. The classes are this network's alone."""
+        parts = []
+        for each, _, cases in (split for split in self._splits if split[2]):
+            overlaps, right = [], []
+            for case in cases:
+                photo, vessels, classes = read_case(case)
+                found = segment(photo, model=model)
+                scores = evaluate(found.vessels, vessels)
+                overlaps.append(scores.dice if each.strokes == "true" else scores.cldice)
+                if classes and (logits := found.working.class_logits) is not None:
+                    frame = found.working.frame
+                    is_artery = frame.to_photo(cv2.resize(logits[0], frame.shape[::-1])) > 0
+                    right.append((is_artery == classes[0])[found.vessels & (classes[0] ^ classes[1])].mean())
+            text = f"{each.name} {'Dice' if each.strokes == 'true' else 'clDice'} {np.mean(overlaps):.3f}"
+            parts.append(text + (f", right class {np.mean(right):.3f}" if right else ""))
+        return parts
+
+    def _drawn_example(self, case: Case, strokes: Strokes) -> VesselExample:
+        photo, vessels, classes = read_case(case)
+        frame = example_frame(photo)
+        labels = drawn_labels(frame, vessels, classes, strokes)
+        # Without labels for them, the classes would be forgotten. The starting model's stand in.
+        if not classes and self.start:
+            labels = replace(labels, classes=taught_labels(load_model(self.start), photo, frame, 1).classes)
+        return VesselExample.save(self._next_path(), photo, frame, labels)
+
+    def _taught_example(self, teacher: Model, path: Path, lesions: Path | None = None) -> VesselExample | None:
+        """``lesions`` is a mask of what is surely no vessel."""
+        try:
+            photo = read_unlabelled(path)
+            frame = example_frame(photo)
+        except PhotoError as error:
+            self._report(f"Left out: {path}: {error}")
+            return None
+        labels = taught_labels(teacher, photo, frame, self.recipe.teacher_views)
+        if lesions:
+            marked = frame.to_working(read_mask(lesions) * np.uint8(255))
+            labels = replace(labels, vessel=labels.vessel * (marked < 128), emphasis=marked)
+        return VesselExample.save(self._next_path(), photo, frame, labels)
+
+    def _next_path(self) -> Path:
+        return self._workspace / f"{next(self._numbers)}.npy"
