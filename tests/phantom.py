@@ -8,8 +8,8 @@ from retivas.anatomy.landmarks.layout import Layout
 from retivas.imaging.field import whole_picture
 from retivas.imaging.outlines import Outline
 from retivas.io.masks import from_codes
-from retivas.measure.facts import Facts
 from retivas.measure.panel import measure
+from retivas.measure.photo_info import PhotoInfo
 from retivas.measure.retina import Retina
 
 ARTERY, VEIN = 1, 2
@@ -73,7 +73,7 @@ class Phantom:
         return Retina(self.green, whole_picture(self.codes.shape), self.codes > 0, self.codes, layout)
 
     def measured(self, **options):
-        return measure(self.retina(**options), Facts())[0]
+        return measure(self.retina(**options), PhotoInfo())[0]
 
 
 def star(arteries, veins, size=1000, radius=90, **options):

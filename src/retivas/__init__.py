@@ -9,9 +9,9 @@ from retivas.version import __version__
 if TYPE_CHECKING:
     from retivas.batch.cohort import Cohort
     from retivas.evaluation.metrics import Scores, evaluate
+    from retivas.eye import Eye, Segmentation
     from retivas.io.photos import Photo
     from retivas.pipeline import analyze, segment
-    from retivas.results import Eye, Segmentation
 
 __all__ = [
     "Cohort",
@@ -30,11 +30,11 @@ __all__ = [
 # Loaded on first use, so that `import retivas` and `retivas --help` do not wait for NumPy and OpenCV.
 _HOMES = {
     "Cohort": "batch.cohort",
-    "Eye": "results",
+    "Eye": "eye",
     "analyze": "pipeline",
     "Photo": "io.photos",
     "Scores": "evaluation.metrics",
-    "Segmentation": "results",
+    "Segmentation": "eye",
     "evaluate": "evaluation.metrics",
     "segment": "pipeline",
 }

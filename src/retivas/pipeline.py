@@ -9,13 +9,13 @@ from numpy.typing import ArrayLike
 from retivas.anatomy.landmarks.finding import locate
 from retivas.anatomy.quality import rate_quality
 from retivas.errors import PhotoError, RetivasError
+from retivas.eye import Eye, Segmentation
 from retivas.imaging.field import Field, find_field
 from retivas.io.models import LANDMARKS, ModelPath, load_model
 from retivas.io.photos import Photo, PhotoSource
-from retivas.measure.facts import Facts
+from retivas.measure.photo_info import PhotoInfo
 from retivas.methods import DEFAULT_METHOD, ParameterSource, choose_parameters, load_method, net
 from retivas.parameters import Parameters
-from retivas.results import Eye, Segmentation
 from retivas.supplied import MaskSource, Supplied
 
 # Freeing one large block teaches glibc's allocator to reuse blocks up to that size. Otherwise each temporary array is
@@ -72,7 +72,7 @@ def analyze(
     chosen, network, photo = choose_parameters(method, preset, parameters), load_model(model), Photo(photo)
     supplied = Supplied.read(photo.shape, vessels, artery_vein, disc, fovea)
     field = supplied.field_of(photo)
-    facts = Facts.of(photo, field, pixel_size_um, eye)
+    info = PhotoInfo.of(photo, field, pixel_size_um, eye)
 
     found = _find_vessels(photo, field, method, chosen, seed, model)
     opinion = found.working if method == "net" else net.run_model(network, photo, field)
@@ -91,11 +91,11 @@ def analyze(
     why_not = "the photo is grey or red-free" if network.knows_artery_vein else "the model was not trained for one"
 
     retina = Retina(photo.brightness, field, found.vessels, codes, supplied.laid_over(layout), why_not, quality)
-    measurements, notes = measure(retina, facts)
+    measurements, notes = measure(retina, info)
     return Eye(
         **vars(found),
         retina=retina,
-        facts=facts,
+        info=info,
         measurements=measurements,
         notes=notes,
         classes=classes,

@@ -17,7 +17,7 @@ from dicoms import ENCODINGS, write_dicom
 from PIL import Image
 
 import retivas
-from retivas.batch.workers import Spread, WorkerDied
+from retivas.batch.workers import WorkerDied, WorkerPool
 from retivas.store.folder import locked
 
 QUICK = {"command": "segment", "parameters": {"diameter": 384}}
@@ -192,7 +192,7 @@ def test_twenty_kills_at_random_moments(many, read_table):
 def test_a_worker_that_dies_costs_only_its_own_item():
     items = [f"{number} * 2" for number in range(9)]
     items[4] = "__import__('os')._exit(9)"
-    outcomes = dict(Spread(eval, jobs=2).as_finished(items))
+    outcomes = dict(WorkerPool(eval, jobs=2).as_finished(items))
     assert isinstance(outcomes.pop(items[4]), WorkerDied)
     assert sorted(outcomes.values()) == [0, 2, 4, 6, 10, 12, 14, 16]
 

@@ -3,7 +3,7 @@ import csv
 import pytest
 from browsing import CHROMIUM, browser_page, on_screen, viewer, wait_for_eye
 
-from retivas.measure.panel.calibre import chosen_gauges
+from retivas.measure.panel.calibre import chosen_vessels
 
 expect = pytest.importorskip("playwright.sync_api").expect
 expect.set_options(timeout=30_000)
@@ -44,7 +44,7 @@ def test_open_filter_swap_brush_undo_reload_export(page, out, analyzed):
         wait_for_eye(page)
         automatic = avr.text_content()
 
-        place = chosen_gauges(analyzed.retina)[1].stations.places[1]
+        place = chosen_vessels(analyzed.retina)[1].stations.places[1]
         page.mouse.move(*on_screen(page, place.real, place.imag, 800, 800))
         expect(page.locator("#tip")).to_contain_text("Tortuosity")
         page.keyboard.press("s")

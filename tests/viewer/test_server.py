@@ -117,7 +117,7 @@ def test_a_second_swap_takes_the_first_back_and_a_note_keeps_the_verdict(out, re
                 action="swap", segment=int(np.argmin([np.hypot(*(line - place).T).min() for line in lines]))
             )
 
-        place, before = client.ask(f"{eye}/shapes")["gauges"][2]["marks"][8:10], client.ask(eye)["row"]["avr"]
+        place, before = client.ask(f"{eye}/shapes")["calibreVessels"][2]["marks"][8:10], client.ask(eye)["row"]["avr"]
         assert swap_at(place)["avr"] != before == swap_at(place)["avr"]
         for change in ({"review": "excluded"}, {"note": "blurred"}):
             client.ask(f"{eye}/review", "PUT", change)

@@ -12,12 +12,12 @@ from retivas.batch.inputs import Input, find_inputs
 from retivas.batch.job import Job, may_crash
 from retivas.batch.manifest import Line, Manifest
 from retivas.batch.own_masks import with_masks
-from retivas.batch.workers import Spread
+from retivas.batch.workers import WorkerPool
 from retivas.errors import RetivasError
 from retivas.io.files import write_atomically
 from retivas.io.output import SEGMENTS, TABLE, UNMATCHED
 from retivas.io.tables import Row, to_csv
-from retivas.measure.facts import check_pixel_size
+from retivas.measure.photo_info import check_pixel_size
 from retivas.methods import DEFAULT_METHOD, ParameterSource, choose_parameters
 from retivas.store.corrections import is_behind, reviewed_names
 from retivas.store.folder import check_folder, locked, sweep, withdraw, write_settings
@@ -87,7 +87,9 @@ class Cohort:
         self.passed_over: list[Path] = []  # files with no extension that do not start as a picture
         sources = [Path(each) for each in ([photos] if isinstance(photos, str | PathLike) else photos)]
         self._inputs = with_masks(find_inputs(sources, folder, self.passed_over.append), masks, folder)
-        self._spread = Spread(self._job, jobs, scheduler, isolates=len(self) > 1 or any(map(may_crash, self._inputs)))
+        self._spread = WorkerPool(
+            self._job, jobs, scheduler, isolates=len(self) > 1 or any(map(may_crash, self._inputs))
+        )
         self._roster = Roster([Entry(photo.image, photo.stored_as) for photo in self._inputs])
         self.rows_without_photo: Sequence[Line] = ()
         if manifest:

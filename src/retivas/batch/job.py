@@ -9,6 +9,7 @@ from typing import Any
 from retivas.batch.inputs import Input
 from retivas.batch.workers import WorkerDied
 from retivas.errors import PhotoError, RetivasError
+from retivas.eye import Eye, Segmentation
 from retivas.io.dicom import is_dicom
 from retivas.io.files import write_atomically
 from retivas.io.masks import write_picture
@@ -17,7 +18,6 @@ from retivas.io.output import is_output_folder, layer_path
 from retivas.io.photos import Photo
 from retivas.parameters import Parameters
 from retivas.pipeline import analyze, segment
-from retivas.results import Eye, Segmentation
 from retivas.store.corrections import Corrections, is_behind, write_corrected
 from retivas.store.records import Record, clear, digest, sha256_of, signature_of, sizes, sources_of
 from retivas.version import __version__
@@ -144,7 +144,7 @@ class Job:
 
             from_manifest = {"eye_source": photo.eye, "pixel_size_source": photo.pixel_size_um}
             sources: dict[str, Any] = {key: "manifest" for key, value in from_manifest.items() if value}
-            paths = write_geometry(self.folder, name, result.retina, replace(result.facts, **sources))
+            paths = write_geometry(self.folder, name, result.retina, replace(result.info, **sources))
             row |= result.measurements | sources | {"message": "; ".join(result.notes)}
             if self.overlays:
                 row["overlay"] = layer_path("overlay", name)

@@ -10,7 +10,7 @@ from retivas.batch.inputs import Input, folded
 from retivas.errors import RetivasError
 from retivas.io.pictures import picture_stem
 from retivas.io.sheets import read_sheet, to_number
-from retivas.measure.facts import check_pixel_size, to_side
+from retivas.measure.photo_info import check_pixel_size, to_side
 
 _IMAGE_NAMES = ("image", "file", "filename", "file name", "file_name", "path", "photo")
 _PIXEL_SIZE = re.compile(r"pixel[ _-]?size([ _(\[-]*(um|\N{GREEK SMALL LETTER MU}m|microns)[)\]]?)?")

@@ -36,7 +36,7 @@ class WorkerDied(Exception):
 
 
 @dataclass
-class Spread(Generic[Item, Result]):
+class WorkerPool(Generic[Item, Result]):
     """``jobs`` is the number of cores, by default all that pay for their start; ``scheduler`` is a Dask address."""
 
     work: Callable[[Item], Result]
@@ -60,7 +60,9 @@ class Spread(Generic[Item, Result]):
 
     def in_order(self, items: Sequence[Item]) -> Iterator[Result]:
         done: dict[int, Result | WorkerDied] = {}
-        numbered = Spread(partial(_second, self.work), self.jobs, self.scheduler).as_finished(list(enumerate(items)))
+        numbered = WorkerPool(partial(_second, self.work), self.jobs, self.scheduler).as_finished(
+            list(enumerate(items))
+        )
         for turn in range(len(items)):
             while turn not in done:
                 (index, _), done[index] = next(numbered)

@@ -72,7 +72,7 @@ def benchmark(
     jobs: options.Jobs = None,
 ) -> None:
     """Score our methods on public sets, beside the second observer and the papers."""
-    from retivas.batch.workers import Spread
+    from retivas.batch.workers import WorkerPool
     from retivas.evaluation.benchmark import (
         Contest,
         calibre_rows,
@@ -106,7 +106,7 @@ def benchmark(
             raise RetivasError(f"these {dataset.layout.name} photos are all for fitting; give the whole set's folder")
     cases = [case for dataset in datasets for case in reported_cases(dataset)]
     results = progress(
-        Spread(Contest(chosen, seed, bool(figures), model, landmark_model), jobs).in_order(cases),
+        WorkerPool(Contest(chosen, seed, bool(figures), model, landmark_model), jobs).in_order(cases),
         len(cases),
         "Benchmarking",
     )
@@ -124,7 +124,7 @@ def benchmark(
     if landmark_sets:
         marked = [case for cases in landmark_sets.values() for case in reported(cases)]
         scores = progress(
-            Spread(LandmarkContest(model, landmark_model), jobs).in_order(marked), len(marked), "Landmarks"
+            WorkerPool(LandmarkContest(model, landmark_model), jobs).in_order(marked), len(marked), "Landmarks"
         )
         part = list(landmark_rows(landmark_sets, dict(zip(marked, scores, strict=True))))
         rows += part

@@ -8,7 +8,7 @@ import numpy as np
 from retivas.arrays import Bytes, Points
 from retivas.drawing.pictures import tinted
 from retivas.measure.definition import ring
-from retivas.measure.panel.calibre import chosen_gauges
+from retivas.measure.panel.calibre import chosen_vessels
 from retivas.measure.retina import ZONE_B, ZONE_C, Retina
 
 Colour = tuple[int, int, int]
@@ -32,5 +32,5 @@ def draw_overlay(pixels: Bytes, retina: Retina, side: int) -> Bytes:
     if layout.disc:
         radii = {radius for zone in (ZONE_B, ZONE_C) for radius in zone.radii or ()}
         draw_lines(picture, [ring(retina.centre, each * layout.disc.diameter / 2) for each in radii], zoom, WHITE, 0.5)
-    draw_lines(picture, [edges for gauge in chosen_gauges(retina) for edges in gauge.stations.edges], zoom, YELLOW)
+    draw_lines(picture, [edges for vessel in chosen_vessels(retina) for edges in vessel.stations.edges], zoom, YELLOW)
     return picture

@@ -8,12 +8,12 @@ from typing import TypeAlias
 import numpy as np
 
 from retivas.arrays import Floats
+from retivas.eye import Eye
 from retivas.io.masks import to_codes
 from retivas.io.pictures import read_picture
 from retivas.io.tables import Row
-from retivas.measure.facts import Facts
 from retivas.measure.panel import measure
-from retivas.results import Eye
+from retivas.measure.photo_info import PhotoInfo
 
 CALIBRES = ("crae_px", "crve_px", "avr")
 Pairs: TypeAlias = Mapping[str, tuple[float | None, float | None]]  # by column: automatic, and on the expert's map
@@ -22,7 +22,7 @@ Pairs: TypeAlias = Mapping[str, tuple[float | None, float | None]]  # by column:
 def calibre_pairs(eye: Eye, expert_map: Path) -> Pairs:
     """Both use the same photo and the same automatic disc."""
     codes = to_codes(read_picture(expert_map))
-    expert, _ = measure(replace(eye.retina, vessel_mask=codes > 0, codes=codes), Facts())
+    expert, _ = measure(replace(eye.retina, vessel_mask=codes > 0, codes=codes), PhotoInfo())
     return {name: (eye.measurements[name], expert[name]) for name in CALIBRES}  # type: ignore[misc]
 
 

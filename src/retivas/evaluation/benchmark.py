@@ -25,12 +25,12 @@ from retivas.evaluation.metrics import (
     ranked_counts,
     summarise,
 )
+from retivas.eye import Eye
 from retivas.io.masks import read_mask
 from retivas.io.photos import Photo
 from retivas.io.tables import Row
 from retivas.parameters import Parameters
 from retivas.pipeline import analyze, segment
-from retivas.results import Eye
 
 SECOND_OBSERVER = "second observer"
 FALSE_ALARM_RATES = np.linspace(0, 1, 201) ** 3  # dense where methods differ

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from retivas.arrays import Mask
 from retivas.evaluation.metrics import evaluate
+from retivas.eye import Segmentation
 from retivas.figures.style import COLOURS, add_error_legend, error_picture, show
 from retivas.io.photos import Photo
 from retivas.optimize.optimum import Optimum
-from retivas.results import Segmentation
 
 _PANEL_INCHES = 3.4
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from retivas.measure.curves import arc_length, arc_over_chord
-from retivas.measure.panel.calibre import chosen_gauges
+from retivas.measure.panel.calibre import chosen_vessels
 from retivas.measure.retina import ZONE_B, Retina
 
 COLUMNS = {
@@ -32,8 +32,8 @@ COLUMNS = {
 def describe_segments(retina: Retina, pixel_size_um: float | None) -> list[dict[str, Any]]:
     disc, numbers = retina.layout.disc, {segment: number for number, segment in enumerate(retina.segments(), 1)}
     chosen = {
-        next(each for each in gauge.stretch.segments if retina.within(ZONE_B, each.points).any()): gauge.width
-        for gauge in chosen_gauges(retina)
+        next(each for each in vessel.stretch.segments if retina.within(ZONE_B, each.points).any()): vessel.width
+        for vessel in chosen_vessels(retina)
     }
     rows = []
     for vessel_number, vessel in enumerate(retina.vessels(), 1):

@@ -11,7 +11,7 @@ from retivas.imaging.frame import Frame
 from retivas.imaging.outlines import Outline
 from retivas.measure.centrelines import Centrelines, smooth_chains
 from retivas.measure.graph import Graph, clearance, far_node, outward
-from retivas.measure.trees import Limb, grow_trees
+from retivas.measure.trees import DirectedEdge, grow_trees
 from retivas.measure.widths import find_edges, mean_profiles, sample_steps
 
 Place = TypeVar("Place", Points, complex)
@@ -88,24 +88,24 @@ class Tracer:
         stations, firsts = self._measure(lines, points, rival)
 
         zoom = frame.field.diameter / frame.diameter
-        segments: dict[Limb, Segment] = {}
+        segments: dict[DirectedEdge, Segment] = {}
         stops, vessels = [0, *lines.stops.tolist()], []
         for chain in chains:
             first = stops[len(segments)]
-            for limb in chain:
+            for directed in chain:
                 number = len(segments)
                 start, stop = stops[number : number + 2]
-                segments[limb] = Segment(
+                segments[directed] = Segment(
                     kind,
                     points[max(start - 1, first) : stop],
                     stations[firsts[number] : firsts[number + 1]],
                     middles[start:stop][lines.is_clear[start:stop]],
-                    self._to_photo(far_node(limb.arm).place),
+                    self._to_photo(far_node(directed.arm).place),
                     2 * zoom * median(lines.half_widths[start:stop:3]),
                 )
-            vessels.append(Vessel([segments[limb] for limb in chain], points[first:stop]))
-        for limb, segment in segments.items():
-            segment.daughters = [segments[daughter] for daughter in limb.daughters]
+            vessels.append(Vessel([segments[directed] for directed in chain], points[first:stop]))
+        for directed, segment in segments.items():
+            segment.daughters = [segments[daughter] for daughter in directed.daughters]
             for daughter in segment.daughters:
                 daughter.parent = segment
         return vessels
@@ -152,10 +152,10 @@ def _means(values: Floats, runs: Integers) -> Floats:
     return (totals[runs[:, 1]] - totals[runs[:, 0]]) / (runs[:, 1] - runs[:, 0])
 
 
-def _chains(roots: list[Limb]) -> list[list[Limb]]:
+def _chains(roots: list[DirectedEdge]) -> list[list[DirectedEdge]]:
     chains, starts = [], list(roots)
-    for limb in starts:
-        chain = [limb]
+    for directed in starts:
+        chain = [directed]
         while chain[-1].daughters:
             trunk, *branches = chain[-1].daughters
             chain.append(trunk)
@@ -164,9 +164,9 @@ def _chains(roots: list[Limb]) -> list[list[Limb]]:
     return chains
 
 
-def _clear_points(limb: Limb) -> Points:
-    edge, end = limb.arm
-    return outward(limb.arm)[clearance(limb.arm) : len(edge.points) - clearance((edge, 1 - end))]
+def _clear_points(directed: DirectedEdge) -> Points:
+    edge, end = directed.arm
+    return outward(directed.arm)[clearance(directed.arm) : len(edge.points) - clearance((edge, 1 - end))]
 
 
 def _clear_runs(lines: Centrelines, shortest: int, stride: int) -> Integers:

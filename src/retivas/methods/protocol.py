@@ -24,7 +24,7 @@ class VesselMap:
     stages: Mapping[str, NDArray] = field(default_factory=dict)  # pictures on the way, in order, by title
     chosen: Mapping[str, float] = field(default_factory=dict)  # what the method chose for this photo
     search: Optimum | None = None
-    class_logits: Floats | None = None  # artery against vein, and crossing, if the method has an opinion
+    class_logits: Floats | None = None  # artery against vein, and crossing, if the method tells them apart
     pixels: Bytes | None = None  # the photo on the frame, from the method net
 
 

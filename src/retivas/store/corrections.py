@@ -11,7 +11,7 @@ from retivas.io.output import CORRECTED, CORRECTIONS, layer_path
 from retivas.store.records import Record, clear, digest, set_aside, sizes
 
 if TYPE_CHECKING:
-    from retivas.measure.facts import Facts
+    from retivas.measure.photo_info import PhotoInfo
     from retivas.measure.retina import Retina
 
 ACCEPTED, EXCLUDED = "accepted", "excluded"
@@ -69,7 +69,7 @@ def is_behind(folder: Path, name: str, automatic: Record) -> bool:
 
 
 def write_corrected(
-    folder: Path, name: str, automatic: Record, corrections: Corrections, retina: "Retina", facts: "Facts"
+    folder: Path, name: str, automatic: Record, corrections: Corrections, retina: "Retina", facts: "PhotoInfo"
 ) -> None:
     """``retina`` has the edits in it."""
     from retivas.io.masks import from_codes, write_picture

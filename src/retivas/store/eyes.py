@@ -18,12 +18,12 @@ from retivas.io.masks import to_codes
 from retivas.io.output import layer_path
 from retivas.io.photos import Photo
 from retivas.io.tables import csv_line
-from retivas.measure.facts import Facts
+from retivas.measure.photo_info import PhotoInfo
 from retivas.measure.retina import Retina
 from retivas.measure.segments import describe_segments
 
 
-def write_geometry(folder: Path, name: str, retina: Retina, facts: Facts) -> list[str]:
+def write_geometry(folder: Path, name: str, retina: Retina, facts: PhotoInfo) -> list[str]:
     """The landmarks and the segments. Returns their paths."""
     layout, paths = retina.layout, [layer_path(layer, name) for layer in ("landmarks", "segments")]
     stored = {
@@ -43,7 +43,7 @@ def write_geometry(folder: Path, name: str, retina: Retina, facts: Facts) -> lis
     return paths
 
 
-def restore(folder: Path, name: str, row: Mapping[str, Any], photo: Photo) -> tuple[Retina, Facts]:
+def restore(folder: Path, name: str, row: Mapping[str, Any], photo: Photo) -> tuple[Retina, PhotoInfo]:
     """The eye as it was measured, with no network run."""
     stored = json.loads((folder / layer_path("landmarks", name)).read_bytes())
     disc, cup = (stored[part] and Outline(np.array(stored[part])) for part in ("disc", "cup"))
@@ -58,7 +58,7 @@ def restore(folder: Path, name: str, row: Mapping[str, Any], photo: Photo) -> tu
         stored["why_no_artery_vein"],
         stored["quality"],
     )
-    return retina, Facts(**stored["facts"] | {"doubts": tuple(stored["facts"]["doubts"])})
+    return retina, PhotoInfo(**stored["facts"] | {"doubts": tuple(stored["facts"]["doubts"])})
 
 
 def read_layer(path: Path) -> NDArray:

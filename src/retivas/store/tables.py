@@ -44,7 +44,7 @@ def dictionary(layers: list[str], analyzes: bool) -> list[Row]:
 
         rows += [
             {"file": TABLE, "column": name, "unit": unit, "meaning": text}
-            for name, (unit, text) in panel.FACT_COLUMNS.items()
+            for name, (unit, text) in panel.INFO_COLUMNS.items()
         ]
         rows += [
             {

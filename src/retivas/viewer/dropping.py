@@ -6,7 +6,7 @@ from typing import Any
 
 from retivas.batch.inputs import Input, folded, storage_name
 from retivas.batch.job import Job, may_crash
-from retivas.batch.workers import Spread
+from retivas.batch.workers import WorkerPool
 from retivas.errors import RetivasError
 from retivas.io.files import write_atomically
 from retivas.io.output import DROPPED
@@ -53,7 +53,7 @@ def drop(desk: Desk, file_name: str, content: bytes, models: dict[str, Any]) -> 
         path = _free_path(folder, file_name, taken)
         write_atomically(path, content)
         photo = Input(str(path), f"{DROPPED}/{path.name}", storage_name(f"{DROPPED}/{path.name}", taken))
-        ((_, outcome),) = Spread(job, isolates=may_crash(photo)).as_finished([photo])
+        ((_, outcome),) = WorkerPool(job, isolates=may_crash(photo)).as_finished([photo])
         record = job.settle(photo, outcome)
         if record.row["status"] != "ok":  # kept, it would fail every later run
             clear(folder, photo.stored_as)

@@ -11,7 +11,7 @@ from retivas.errors import RetivasError
 from retivas.io.photos import Photo
 from retivas.measure.curves import arc_length, arc_over_chord
 from retivas.measure.panel import measure
-from retivas.measure.panel.calibre import chosen_gauges
+from retivas.measure.panel.calibre import chosen_vessels
 from retivas.measure.retina import VESSEL
 from retivas.measure.vasculature import Segment
 from retivas.store.corrections import Corrections
@@ -111,11 +111,11 @@ class OpenEye:
             for vessel_number, vessel in enumerate(retina.vessels())
             for segment in vessel.segments
         ]
-        gauges = [
-            {"kind": gauge.stretch.segments[0].kind, "width": gauge.width, "marks": _flat(gauge.stations.edges)}
-            for gauge in chosen_gauges(retina)
+        calibre_vessels = [
+            {"kind": vessel.stretch.segments[0].kind, "width": vessel.width, "marks": _flat(vessel.stations.edges)}
+            for vessel in chosen_vessels(retina)
         ]
-        return {"version": self.version, "segments": segments, "gauges": gauges}
+        return {"version": self.version, "segments": segments, "calibreVessels": calibre_vessels}
 
     def details(self, number: int, place: complex) -> dict[str, Any]:
         """A segment's figures, and its profile nearest to a place."""

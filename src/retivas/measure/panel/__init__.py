@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from retivas.measure.definition import Value
-from retivas.measure.facts import Facts
+from retivas.measure.photo_info import PhotoInfo
 from retivas.measure.retina import Retina, Unmeasurable, remembered
 
 _MODULES = (
@@ -20,7 +20,7 @@ _MODULES = (
 )
 MODULES = [importlib.import_module(f"{__name__}.{name}") for name in _MODULES]
 COLUMNS = [column for module in MODULES for each in module.MEASUREMENTS for column in each.columns()]
-FACT_COLUMNS = {
+INFO_COLUMNS = {
     "eye": ("text", "left or right: as given, else from the DICOM header, else as detected"),
     "eye_source": ("text", "given, manifest, dicom or detected"),
     "eye_detected": ("text", "right if the disc lies to the right of the fovea, or of where the fovea would be"),
@@ -33,12 +33,12 @@ _DISC_MM = (0.9, 3)
 
 @remembered
 def measure(
-    retina: Retina, facts: Facts, only: tuple[str, ...] = ()
+    retina: Retina, info: PhotoInfo, only: tuple[str, ...] = ()
 ) -> tuple[dict[str, Value | None], tuple[str, ...]]:
     """Every column's value, or ``only`` those with these stems; and the reasons for those that have none."""
-    seen, pixel_size_um = retina.layout.side, facts.pixel_size_um
-    known = facts.eye or seen, facts.eye_source or (seen and "detected"), seen, pixel_size_um, facts.pixel_size_source
-    values: dict[str, Value | None] = dict(zip(FACT_COLUMNS, known, strict=True))
+    seen, pixel_size_um = retina.layout.side, info.pixel_size_um
+    known = info.eye or seen, info.eye_source or (seen and "detected"), seen, pixel_size_um, info.pixel_size_source
+    values: dict[str, Value | None] = dict(zip(INFO_COLUMNS, known, strict=True))
     lacking = defaultdict(list)
     for column in (each for each in COLUMNS if not only or each.stem in only):
         name, *metric = column.units
@@ -50,12 +50,12 @@ def measure(
             continue
         if metric and pixel_size_um:
             values[metric[0]] = float(value) * pixel_size_um**column.measurement.unit.power
-    notes = [*facts.doubts, *(f"{reason} ({_listed(names)})" for reason, names in lacking.items())]
+    notes = [*info.doubts, *(f"{reason} ({_listed(names)})" for reason, names in lacking.items())]
     notes += _doubts_of_disc(retina, pixel_size_um)
     if not seen:
         notes.append("the eye's side cannot be told from the picture")
     elif seen != values["eye"]:
-        notes.insert(0, f"the eye is stated as {facts.eye}, but the picture disagrees and looks like a {seen} eye")
+        notes.insert(0, f"the eye is stated as {info.eye}, but the picture disagrees and looks like a {seen} eye")
     return values, tuple(notes if pixel_size_um else [*notes, "no pixel size, so no micrometres"])
 
 

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from retivas.arrays import Points
+from retivas.measure.calibre_vessels import CalibreVessel, calibre_vessels
 from retivas.measure.definition import COUNT, LENGTH, RATIO, Measurement, ring, zone_rings
-from retivas.measure.gauges import Gauge, gauges
 from retivas.measure.retina import ARTERY, PLURALS, VEIN, ZONE_B, ZONE_C, Retina, Unmeasurable, Zone, remembered
 
 FACTORS = {ARTERY: 0.88, VEIN: 0.95}
@@ -28,14 +28,14 @@ def knudtson(widths: Sequence[float], factor: float) -> float:
     return left[0]
 
 
-def widest(retina: Retina, kind: str, zone: Zone) -> list[Gauge]:
-    return gauges(retina, kind, zone)[:_MOST]
+def widest(retina: Retina, kind: str, zone: Zone) -> list[CalibreVessel]:
+    return calibre_vessels(retina, kind, zone)[:_MOST]
 
 
-def chosen_gauges(retina: Retina) -> list[Gauge]:
+def chosen_vessels(retina: Retina) -> list[CalibreVessel]:
     """The vessels behind zone B's CRAE and CRVE; none if the eye has no disc or no artery/vein map."""
     kinds = FACTORS if retina.layout.disc and retina.codes is not None else ()
-    return [gauge for kind in kinds for gauge in widest(retina, kind, ZONE_B)]
+    return [vessel for kind in kinds for vessel in widest(retina, kind, ZONE_B)]
 
 
 @remembered
@@ -44,9 +44,9 @@ def _equivalent(retina: Retina, kind: str, zone: Zone) -> tuple[float, float]:
     chosen = widest(retina, kind, zone)
     if len(chosen) < _FEWEST:
         raise Unmeasurable(f"fewer than four {PLURALS[kind]} could be measured in {zone.title}")
-    widths = np.array([gauge.width for gauge in chosen])
+    widths = np.array([vessel.width for vessel in chosen])
     value = knudtson(widths.tolist(), FACTORS[kind])
-    nudged = widths + np.diag([gauge.error for gauge in chosen])
+    nudged = widths + np.diag([vessel.error for vessel in chosen])
     return value, float(np.linalg.norm([knudtson(row, FACTORS[kind]) - value for row in nudged.tolist()]))
 
 
@@ -65,8 +65,8 @@ def _share_in_picture(retina: Retina, kind: str, zone: Zone) -> float:
 
 def _marks(retina: Retina, kind: str, zone: Zone) -> list[Points]:
     kinds = [kind] if kind in FACTORS else FACTORS
-    chosen = [gauge for each in kinds for gauge in widest(retina, each, zone)]
-    return [*zone_rings(retina, kind, zone), *(edges for gauge in chosen for edges in gauge.stations.edges)]
+    chosen = [vessel for each in kinds for vessel in widest(retina, each, zone)]
+    return [*zone_rings(retina, kind, zone), *(edges for vessel in chosen for edges in vessel.stations.edges)]
 
 
 def _equivalents(name: str, kind: str) -> list[Measurement]:

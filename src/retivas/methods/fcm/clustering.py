@@ -30,7 +30,7 @@ class Clustering(Parameters):
 
 
 @dataclass(frozen=True, eq=False)
-class Points:
+class Samples:
     """Pixels or histogram bins as z and r, with their shares of the whole. Centres are (..., clusters)."""
 
     level: Floats
@@ -58,13 +58,13 @@ class Points:
             centres = (weights * self.level).sum(axis=-1) / (weights.sum(axis=-1) + 1e-300)
         return np.sort(centres, axis=-1)
 
-    def binned(self) -> "Points":
+    def binned(self) -> "Samples":
         low, span = self.level.min(), max(np.ptp(self.level), 1e-12)
         bins = ((self.level - low) / span * (_BINS - 1)).astype(np.intp)
         counts = np.bincount(bins)
         used = counts > 0
         level, roughness = (np.bincount(bins, values)[used] / counts[used] for values in (self.level, self.roughness))
-        return Points(level, roughness, counts[used] / counts.sum())
+        return Samples(level, roughness, counts[used] / counts.sum())
 
 
 def cluster(feature: Floats, inside: Mask, settings: Clustering, rng: np.random.Generator) -> tuple[Floats, Optimum]:
@@ -72,7 +72,7 @@ def cluster(feature: Floats, inside: Mask, settings: Clustering, rng: np.random.
     fuzziness, pull = settings.fuzziness, settings.neighbour_weight / (1 + settings.neighbour_weight)
     to_mean = cv2.blur(feature, (3, 3)) - feature
     level, roughness = feature + pull * to_mean, pull * (1 - pull) * np.square(to_mean)
-    histogram = Points(sample(level, inside), sample(roughness, inside)).binned()
+    histogram = Samples(sample(level, inside), sample(roughness, inside)).binned()
 
     starts = rng.uniform(histogram.level[0], histogram.level[-1], (settings.genetic.population, settings.clusters))
     optimum = evolve(
@@ -85,5 +85,5 @@ def cluster(feature: Floats, inside: Mask, settings: Clustering, rng: np.random.
     membership = np.zeros_like(feature)
     if np.ptp(optimum.position) > _LEAST_SEPARATION:
         centres = optimum.position.astype(np.float32)
-        membership[inside] = Points(level[inside], roughness[inside]).memberships(centres, fuzziness)[-1]
+        membership[inside] = Samples(level[inside], roughness[inside]).memberships(centres, fuzziness)[-1]
     return membership, optimum

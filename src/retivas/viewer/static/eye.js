@@ -47,8 +47,8 @@ export async function openEye(key) {
 
 async function loadShapes(...more) {
   if (!state.read_only) {
-    const [{ segments, gauges }, mask = scene.mask] = await Promise.all([ask(`eyes/${scene.key}/shapes`), ...more]);
-    Object.assign(scene, { segments, gauges, mask });
+    const [{ segments, calibreVessels }, mask = scene.mask] = await Promise.all([ask(`eyes/${scene.key}/shapes`), ...more]);
+    Object.assign(scene, { segments, calibreVessels, mask });
   }
   $("eye").dataset.ready = `${scene.key} ${state.edits ?? 0}`;
   redraw();

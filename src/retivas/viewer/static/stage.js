@@ -6,7 +6,7 @@ const canvas = $("stage");
 const LAYERS = {
   photo: ["Photo", 1], grey: ["Photo in grey", 0.9], vessels: ["Vessels", 0.7, false, COLOURS.vessel],
   classes: ["Arteries and veins", 0.75, true, COLOURS.artery, COLOURS.vein], lines: ["Centrelines", 0.9, false],
-  marks: ["Width marks", 0.8, false], gauges: ["CRAE and CRVE vessels", 1, true, COLOURS.mark],
+  marks: ["Width marks", 0.8, false], calibreVessels: ["CRAE and CRVE vessels", 1, true, COLOURS.mark],
   disc: ["Disc", 1], cup: ["Cup", 0.8], zones: ["Zones B and C", 0.6], fovea: ["Fovea", 1],
 };
 const opacity = {};
@@ -110,7 +110,7 @@ function label(context, text, x, y, fillStyle, size) {
 }
 
 function drawShapes(context) {
-  const pixel = 1 / view.zoom, { disc, cup, fovea, segments = [], gauges = [] } = scene;
+  const pixel = 1 / view.zoom, { disc, cup, fovea, segments = [], calibreVessels = [] } = scene;
   Object.assign(context, { lineCap: "round", lineJoin: "round" });
   const stroke = (alpha, strokeStyle, width, trace, dashes = []) => {
     if (!alpha) return;
@@ -132,9 +132,9 @@ function drawShapes(context) {
     stroke(opacity.lines(), COLOURS[kind], 1.5, trace, kind === "vein" ? [5, 4] : []);
   }
   stroke(scene.hovered ? 0.9 : 0, "#fff", 2.5, () => scene.hovered.forEach((segment) => path(segment.line)));
-  stroke(opacity.gauges(), COLOURS.mark, 1.5, () => gauges.forEach((gauge) => path(gauge.marks, 4)));
+  stroke(opacity.calibreVessels(), COLOURS.mark, 1.5, () => calibreVessels.forEach((vessel) => path(vessel.marks, 4)));
   const taken = []; // a label that would cover another waits for a closer zoom
-  for (const { kind, width, marks } of opacity.gauges() ? gauges : []) {
+  for (const { kind, width, marks } of opacity.calibreVessels() ? calibreVessels : []) {
     const [x, y] = marks.slice(-2);
     if (taken.some((other) => Math.abs(other.x - x) < 44 * pixel && Math.abs(other.y - y) < 13 * pixel)) continue;
     taken.push({ x, y });

@@ -15,7 +15,7 @@ from retivas.parameters import Parameters
 if TYPE_CHECKING:
     from retivas.anatomy.artery_vein import Classes
     from retivas.anatomy.landmarks.layout import Layout
-    from retivas.measure.facts import Facts
+    from retivas.measure.photo_info import PhotoInfo
     from retivas.measure.retina import Retina
     from retivas.supplied import Supplied
 
@@ -51,7 +51,7 @@ class Eye(Segmentation):
     """A segmentation with what was learnt from it. What could not be had is None, with the reason in ``notes``."""
 
     retina: "Retina"
-    facts: "Facts"
+    info: "PhotoInfo"
     measurements: dict[str, Any]  # by column of results.csv
     notes: tuple[str, ...]
     classes: "Classes | None"
@@ -109,4 +109,4 @@ class Eye(Segmentation):
         """The rows of segments.csv."""
         from retivas.measure.segments import describe_segments
 
-        return describe_segments(self.retina, self.facts.pixel_size_um)
+        return describe_segments(self.retina, self.info.pixel_size_um)

@@ -39,7 +39,7 @@ class Stretch:
 
 
 @dataclass(frozen=True, eq=False)
-class Gauge:
+class CalibreVessel:
     stretch: Stretch
     stations: Stations
     width: float
@@ -52,27 +52,27 @@ class Gauge:
 
 
 @remembered
-def gauges(retina: Retina, kind: str, zone: Zone) -> list[Gauge]:
+def calibre_vessels(retina: Retina, kind: str, zone: Zone) -> list[CalibreVessel]:
     """Widest first. Where a vessel forks in the zone, its trunk counts if it can be measured, else its daughters."""
     stretches = _stretches(retina, kind)
     is_inside = retina.within(zone, np.concatenate([np.empty(0), *(each.points for each in stretches)]))
     parts = zip(stretches, np.split(is_inside, np.cumsum([len(each.points) for each in stretches])), strict=False)
     found = {
-        stretch: gauge
+        stretch: vessel
         for stretch, inside in parts
-        if inside.any() and (gauge := _gauge(retina, stretch, zone, stretch.points[inside]))
+        if inside.any() and (vessel := _measure(retina, stretch, zone, stretch.points[inside]))
     }
     # A thin "trunk" of a wide vessel is a twig that touches it.
-    for stretch, gauge in list(found.items()):
+    for stretch, vessel in list(found.items()):
         for ancestor in stretch.ancestors:
-            if ancestor in found and gauge.width > _WIDENING * found[ancestor].width:
+            if ancestor in found and vessel.width > _WIDENING * found[ancestor].width:
                 del found[ancestor]
-    trunks = [gauge for stretch, gauge in found.items() if found.keys().isdisjoint(stretch.ancestors)]
-    kept: list[Gauge] = []
-    for gauge in sorted(trunks, key=lambda gauge: -gauge.width):
-        pairs = (pair for other in kept for pair in ((other, gauge), (gauge, other)))
+    trunks = [vessel for stretch, vessel in found.items() if found.keys().isdisjoint(stretch.ancestors)]
+    kept: list[CalibreVessel] = []
+    for vessel in sorted(trunks, key=lambda vessel: -vessel.width):
+        pairs = (pair for other in kept for pair in ((other, vessel), (vessel, other)))
         if not any(_continues(*pair, retina.disc.diameter / 2) for pair in pairs):
-            kept.append(gauge)
+            kept.append(vessel)
     return kept
 
 
@@ -95,7 +95,7 @@ def _stretches(retina: Retina, kind: str) -> list[Stretch]:
     return list(dict.fromkeys(homes.values()))
 
 
-def _gauge(retina: Retina, stretch: Stretch, zone: Zone, inside: Points) -> Gauge | None:
+def _measure(retina: Retina, stretch: Stretch, zone: Zone, inside: Points) -> CalibreVessel | None:
     """From the stations in the zone; where crossings leave few, from the stretch's nearest ones as well."""
     assert zone.radii
     spacing = retina.field_of_view.diameter / retina.frame.diameter
@@ -110,7 +110,9 @@ def _gauge(retina: Retina, stretch: Stretch, zone: Zone, inside: Points) -> Gaug
     radii = retina.disc_radii(stations.places)
     beyond = np.maximum(zone.radii[0] - radii, radii - zone.radii[1]).clip(0)
     stations = stations[beyond <= min(np.sort(beyond)[:_ENOUGH_STATIONS].max(initial=0), _FURTHEST)]
-    return Gauge(stretch, stations, median(stations.widths)) if len(stations.widths) >= _FEWEST_STATIONS else None
+    return (
+        CalibreVessel(stretch, stations, median(stations.widths)) if len(stations.widths) >= _FEWEST_STATIONS else None
+    )
 
 
 def _runs_on(segment: Segment) -> bool:
@@ -118,7 +120,7 @@ def _runs_on(segment: Segment) -> bool:
     return any(each.width or any(next_one.width for next_one in each.daughters) for each in segment.daughters)
 
 
-def _continues(first: Gauge, then: Gauge, disc_radius: float) -> bool:
+def _continues(first: CalibreVessel, then: CalibreVessel, disc_radius: float) -> bool:
     """Whether a loose piece is the same vessel, after a break in the mask or a stretch of the wrong class."""
     before, root = first.stretch.points, (then.stretch.ancestors or [then.stretch])[-1]
     gap = complex(root.points[0] - before[-1])

@@ -15,7 +15,7 @@ GIVEN, HEADER = "given", "dicom"
 
 
 @dataclass(frozen=True)
-class Facts:
+class PhotoInfo:
     pixel_size_um: float | None = None
     pixel_size_source: str | None = None
     eye: str | None = None
@@ -23,7 +23,7 @@ class Facts:
     doubts: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, photo: Photo, field: Field, pixel_size_um: float | None, eye: str | None) -> "Facts":
+    def of(cls, photo: Photo, field: Field, pixel_size_um: float | None, eye: str | None) -> "PhotoInfo":
         """What the user gives wins over the file's header. An implausible size in a header is set aside."""
         size, size_source = (photo.header.pixel_size_um, HEADER) if pixel_size_um is None else (pixel_size_um, GIVEN)
         side, side_source = (photo.header.eye, HEADER) if eye is None else (to_side(eye), GIVEN)
