@@ -1,5 +1,6 @@
 import csv
 import os
+import shutil
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -48,10 +49,17 @@ def analyzed(photo):
 @pytest.fixture(scope="session")
 def read_table():
     def read(folder, name="results.csv"):
-        with (folder / name).open(encoding="utf-8", newline="") as stream:
+        with (folder / name).open(encoding="utf-8-sig", newline="") as stream:
             return list(csv.DictReader(stream))
 
     return read
+
+
+@pytest.fixture
+def released(tmp_path):
+    """Photos, and folders that the released versions wrote. tests/store/test_migrate.py says what is in them."""
+    shutil.unpack_archive(Path(__file__).parent / "store" / "released.zip", tmp_path / "released")
+    return tmp_path / "released"
 
 
 @pytest.fixture

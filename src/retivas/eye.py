@@ -1,12 +1,14 @@
 """What `segment` and `analyze` return."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from retivas.arrays import Bytes, Floats, Mask
+from retivas.flags import Doubt, Flag
 from retivas.io.masks import ARTERY_BIT, UNKNOWN, VEIN_BIT, from_codes
 from retivas.io.photos import Photo
 from retivas.methods.protocol import VesselMap
@@ -17,7 +19,8 @@ if TYPE_CHECKING:
     from retivas.anatomy.landmarks.layout import Layout
     from retivas.measure.photo_info import PhotoInfo
     from retivas.measure.retina import Retina
-    from retivas.supplied import Supplied
+
+SUPPLIED, EDITED = "supplied", "edited"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,14 +51,47 @@ class Segmentation:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Eye(Segmentation):
-    """A segmentation with what was learnt from it. What could not be had is None, with the reason in ``notes``."""
+    """A segmentation with what was learnt from it. What could not be had is None, with the reason in ``notes``.
+
+    ``origins`` says which of "vessels", "artery_vein", "disc" and "fovea" were `SUPPLIED` or `EDITED` by a person.
+    """
 
     retina: "Retina"
     info: "PhotoInfo"
-    measurements: dict[str, Any]  # by column of results.csv
-    notes: tuple[str, ...]
-    classes: "Classes | None"
-    supplied: "Supplied"
+    origins: Mapping[str, str]
+    doubts: tuple[Doubt, ...] = ()  # those that arose before the measuring
+    classes: "Classes | None" = None
+    supplied_disc: Mask | None = None
+
+    def measured(self) -> Self:
+        """Measure now. Otherwise that waits until a value is asked for."""
+        _ = self._panel, self.all_doubts
+        return self
+
+    @property
+    def measurements(self) -> dict[str, Any]:
+        """By column of results.csv."""
+        return self._panel[0]
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return *self._panel[1], *(doubt.message for doubt in self.all_doubts)
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        return tuple(str(doubt.flag) for doubt in self.all_doubts)
+
+    @cached_property
+    def all_doubts(self) -> tuple[Doubt, ...]:
+        if not self.retina.has_unclassed_vessels:
+            return self.doubts
+        return *self.doubts, Doubt(Flag.UNCLASSED_VESSELS, "some vessels have no class, and count only in vessel_*")
+
+    @cached_property
+    def _panel(self) -> tuple[dict[str, Any], tuple[str, ...]]:
+        from retivas.measure.panel import measure
+
+        return measure(self.retina, self.info)
 
     @property
     def layout(self) -> "Layout":
@@ -63,7 +99,7 @@ class Eye(Segmentation):
 
     @cached_property
     def score(self) -> Floats:
-        return super().score if self.supplied.vessels is None else self.vessels.astype(np.float32)
+        return self.vessels.astype(np.float32) if "vessels" in self.origins else super().score
 
     @cached_property
     def artery_vein(self) -> Bytes | None:
@@ -73,14 +109,14 @@ class Eye(Segmentation):
     @cached_property
     def artery_score(self) -> Floats | None:
         """On vessels, the chance of artery against vein; 0 elsewhere."""
-        if (codes := self.supplied.codes) is not None:
+        if "artery_vein" in self.origins and (codes := self.retina.codes) is not None:
             return np.select([codes == ARTERY_BIT, codes == VEIN_BIT], [1, 0], 0.5 * self.vessels).astype(np.float32)
         return self.classes.artery_chance(self.vessels) if self.classes else None
 
     @cached_property
     def disc(self) -> Mask | None:
-        if self.layout.disc and self.supplied.disc is not None:
-            return self.supplied.disc
+        if self.layout.disc and self.supplied_disc is not None:
+            return self.supplied_disc
         return self.layout.disc.mask(self.photo.shape) & self.field if self.layout.disc else None
 
     @cached_property

@@ -1,6 +1,7 @@
-"""From a photo to its results, stage by stage."""
+"""From a photo to its results: detect, apply the user's overrides, and measure."""
 
 import numbers
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,17 +11,22 @@ from retivas.anatomy.landmarks.finding import locate
 from retivas.anatomy.quality import rate_quality
 from retivas.errors import PhotoError, RetivasError
 from retivas.eye import Eye, Segmentation
-from retivas.imaging.field import Field, find_field
+from retivas.flags import Doubt, Flag
+from retivas.imaging.field import Field, find_field, whole_picture
 from retivas.io.models import LANDMARKS, ModelPath, load_model
 from retivas.io.photos import Photo, PhotoSource
 from retivas.measure.photo_info import PhotoInfo
-from retivas.methods import DEFAULT_METHOD, ParameterSource, choose_parameters, load_method, net
+from retivas.methods import DEFAULT_METHOD, ParameterSource, choose_parameters, load_method, net, takes_model
+from retivas.methods.protocol import VesselMap
+from retivas.overrides import Override, VesselMask, apply_overrides
+from retivas.own_masks import MaskSource, read_overrides
 from retivas.parameters import Parameters
-from retivas.supplied import MaskSource, Supplied
 
 # Freeing one large block teaches glibc's allocator to reuse blocks up to that size. Otherwise each temporary array is
 # mapped and faulted in anew, which doubles the time of a photo. The block is never touched, so it costs nothing.
 np.empty(32_000_000, np.uint8)
+
+_NO_FIELD = Doubt(Flag.FIELD_NOT_FOUND, "no field was found that fits your masks, so the whole picture counts")
 
 
 def segment(
@@ -37,10 +43,7 @@ def segment(
     ``parameters`` changes the preset: a mapping, the path of a TOML file, or a whole parameter set. ``model`` is a file
     from ``retivas train``, for the method ``net``. The same photo, parameters and seed give the same result.
     """
-    chosen = choose_parameters(method, preset, parameters)
-    if model and method != "net":
-        raise RetivasError(f"the method {method} uses no model")
-    photo = Photo(photo)
+    chosen, photo = choose_parameters(method, preset, parameters), Photo(photo)
     return _find_vessels(photo, find_field(photo.pixels), method, chosen, seed, model)
 
 
@@ -65,42 +68,34 @@ def analyze(
     ``vessels``, ``artery_vein`` and ``disc``, as arrays or paths, and ``fovea``, as (x, y), replace those stages.
     ``pixel_size_um`` and ``eye`` ("left" or "right") win over a DICOM header.
     """
-    from retivas.anatomy.artery_vein import classify  # these bring in numba, which `segment` does without
-    from retivas.measure.panel import measure
-    from retivas.measure.retina import Retina
-
     chosen, network, photo = choose_parameters(method, preset, parameters), load_model(model), Photo(photo)
-    supplied = Supplied.read(photo.shape, vessels, artery_vein, disc, fovea)
-    field = supplied.field_of(photo)
+    overrides = read_overrides(photo.shape, vessels, artery_vein, disc, fovea)
+    field, doubts = _choose_field(photo, overrides)
     info = PhotoInfo.of(photo, field, pixel_size_um, eye)
 
-    found = _find_vessels(photo, field, method, chosen, seed, model)
-    opinion = found.working if method == "net" else net.run_model(network, photo, field)
-    assert opinion.pixels is not None
-    layout = locate(load_model(landmark_model, LANDMARKS), opinion.frame, opinion.pixels, opinion.score)
-    if not (layout.is_fundus or supplied):
+    found = _find_vessels(photo, field, method, chosen, seed, model if takes_model(method) else None)
+    # Classes, landmarks and quality rest on the network's default map, whatever found the vessels.
+    network_map = found.working if chosen == net.NetParameters() else net.run_model(network, photo, field)
+    detected = _detect(found, network_map, landmark_model, info, doubts)
+    if not (detected.layout.is_fundus or overrides):
         raise PhotoError("not a fundus photo")
-    quality = rate_quality(opinion.frame, opinion.pixels, opinion.score) if layout.is_fundus else None
 
-    if supplied.vessels is not None:
-        found = replace(found, vessels=supplied.vessels)
-    classes, codes = None, supplied.codes
-    if codes is None and opinion.class_logits is not None:
-        classes = classify(found.vessels, opinion.frame, opinion.class_logits)
-        codes = classes.codes(found.vessels)
-    why_not = "the photo is grey or red-free" if network.knows_artery_vein else "the model was not trained for one"
+    overridden = apply_overrides(detected, overrides)
+    return _with_classes(overridden, network_map, network.knows_artery_vein).measured()
 
-    retina = Retina(photo.brightness, field, found.vessels, codes, supplied.laid_over(layout), why_not, quality)
-    measurements, notes = measure(retina, info)
-    return Eye(
-        **vars(found),
-        retina=retina,
-        info=info,
-        measurements=measurements,
-        notes=notes,
-        classes=classes,
-        supplied=supplied,
-    )
+
+def _choose_field(photo: Photo, overrides: Sequence[Override]) -> tuple[Field, tuple[Doubt, ...]]:
+    """A drawn photo may have no field, or only one that misses most of its mask."""
+    try:
+        field = find_field(photo.pixels)
+    except PhotoError:
+        if not overrides:
+            raise
+        return whole_picture(photo.shape), (_NO_FIELD,)
+    for codes in (each.codes for each in overrides if isinstance(each, VesselMask)):
+        if np.count_nonzero(codes[field.mask(photo.shape)]) < np.count_nonzero(codes) / 2:
+            return whole_picture(photo.shape), (_NO_FIELD,)
+    return field, ()
 
 
 def _find_vessels(
@@ -108,9 +103,33 @@ def _find_vessels(
 ) -> Segmentation:
     if not isinstance(seed, numbers.Integral) or seed < 0:
         raise RetivasError(f"the seed must be a whole number from 0, not {seed!r}")
-    if isinstance(chosen, net.NetParameters):
-        found = net.run_model(load_model(model), photo, field, chosen)
-    else:
-        found = load_method(method).find_vessels(photo, field, chosen, np.random.default_rng(seed))
+    found = load_method(method, model).find_vessels(photo, field, chosen, np.random.default_rng(seed))
     inside = field.mask(photo.shape)
     return Segmentation(photo, (found.frame.to_photo(found.score) > 0.5) & inside, inside, method, chosen, found)
+
+
+def _detect(
+    found: Segmentation, network_map: VesselMap, landmark_model: ModelPath, info: PhotoInfo, doubts: tuple[Doubt, ...]
+) -> Eye:
+    """The vessels with the landmarks and the quality."""
+    from retivas.measure.retina import Retina  # it brings in numba, which `segment` does without
+
+    frame, pixels, score = network_map.frame, network_map.pixels, network_map.score
+    assert pixels is not None
+    layout = locate(load_model(landmark_model, LANDMARKS), frame, pixels, score)
+    quality = rate_quality(frame, pixels, score) if layout.is_fundus else None
+    retina = Retina(found.photo.brightness, frame.field, found.vessels, None, layout, quality=quality)
+    return Eye(**vars(found), retina=retina, info=info, origins={}, doubts=doubts)
+
+
+def _with_classes(eye: Eye, network_map: VesselMap, knows_classes: bool) -> Eye:
+    """Tell arteries from veins, unless the user has. It follows the overrides, as the vessels may be the user's."""
+    from retivas.anatomy.artery_vein import classify
+
+    if eye.retina.codes is not None:
+        return eye
+    if network_map.class_logits is None:
+        why_not = "the photo is grey or red-free" if knows_classes else "the model was not trained for one"
+        return replace(eye, retina=replace(eye.retina, why_no_codes=why_not))
+    classes = classify(eye.vessels, network_map.frame, network_map.class_logits)
+    return replace(eye, retina=replace(eye.retina, codes=classes.codes(eye.vessels)), classes=classes)

@@ -1,6 +1,5 @@
 """Runs that are repeated, killed, starved of disk, or spread over a cluster."""
 
-import json
 import os
 import re
 import shutil
@@ -9,7 +8,9 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack, suppress
+from itertools import chain
 
+import cv2
 import drawn
 import numpy as np
 import pytest
@@ -17,8 +18,8 @@ from dicoms import ENCODINGS, write_dicom
 from PIL import Image
 
 import retivas
-from retivas.batch.workers import WorkerDied, WorkerPool
-from retivas.store.folder import locked
+from retivas.batch.workers import WorkerDied, WorkerPool, count_workers
+from retivas.store.folder import OutputFolder
 
 QUICK = {"command": "segment", "parameters": {"diameter": 384}}
 
@@ -33,7 +34,9 @@ def make_photos(folder, count):
 
 
 def contents(folder):
-    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    """All but the index, whose bytes depend on the order in which photos finish."""
+    files = (path for path in folder.rglob("*") if path.is_file() and "sqlite" not in path.name)
+    return {str(path.relative_to(folder)): path.read_bytes() for path in files}
 
 
 def command(photos, out, *more):
@@ -41,9 +44,9 @@ def command(photos, out, *more):
     return [sys.executable, "-m", "retivas", "segment", photos, "-o", out, "--parameters", settings, *more]
 
 
-def wait_for_records(out, count, process):
+def wait_for_masks(out, count, process):
     deadline = time.monotonic() + 120
-    while len(list(out.glob("records/*/*.json"))) < count and process.poll() is None:
+    while len(list(out.glob("vessels/*/*.png"))) < count and process.poll() is None:
         assert time.monotonic() < deadline
         time.sleep(0.005)
 
@@ -111,20 +114,8 @@ def test_a_photo_that_is_away_or_has_a_namesake_keeps_its_results(few, read_tabl
 
 def test_a_second_run_into_a_busy_folder_is_refused(few):
     _, out, run = few
-    with locked(out), pytest.raises(retivas.RetivasError, match="another run"):
+    with OutputFolder(out).writing(), pytest.raises(retivas.RetivasError, match="another run"):
         run()
-
-
-def test_a_folder_of_format_1_is_taken_over(few, read_table):
-    _, out, run = few
-    record = json.loads((out / "retivas.json").read_text())
-    (out / "retivas.json").write_text(json.dumps(record | {"format_version": 1}))
-    with pytest.raises(retivas.RetivasError, match="did not write"):  # in format 1, these names were free
-        run()
-    shutil.rmtree(out / "records")
-    for name in ("photos.json", "dictionary.csv"):
-        (out / name).unlink()
-    assert len(run()) == len(read_table(out)) == 3
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="limits the size of files")
@@ -133,7 +124,7 @@ def test_a_full_disk_loses_nothing(few):
 
     photos, out, run = few
     whole = contents(out)
-    (out / "records" / "1" / "1.bmp.json").unlink()
+    (out / "vessels" / "1" / "1.bmp.png").unlink()
     limit = (len(whole["vessels/1/1.bmp.png"]) - 1,) * 2
     stopped = subprocess.run(
         command(photos, out), capture_output=True, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, limit)
@@ -167,11 +158,11 @@ def test_twenty_kills_at_random_moments(many, read_table):
     photos, whole = many
     out, rng = photos.with_name("killed"), np.random.default_rng(0)
     for turn in range(20):
-        for record in sorted(out.glob("records/*/*.json"))[100:]:  # so that a fast machine never runs out of work
-            record.unlink()
+        for mask in sorted(out.glob("vessels/*/*.png"))[100:]:  # so that a fast machine never runs out of work
+            mask.unlink()
         process = subprocess.Popen(command(photos, out, "-j", "2"), start_new_session=True, stderr=subprocess.PIPE)
         if turn % 4:
-            wait_for_records(out, len(list(out.glob("records/*/*.json"))) + 1, process)
+            wait_for_masks(out, len(list(out.glob("vessels/*/*.png"))) + 3, process)
         time.sleep(rng.uniform(0, 0.03 if turn % 4 else 0.8))
         stop, how = [(os.killpg, signal.SIGKILL), (os.kill, signal.SIGKILL), (os.killpg, signal.SIGINT)][
             turn % 3 if turn % 4 else 0
@@ -180,24 +171,49 @@ def test_twenty_kills_at_random_moments(many, read_table):
             stop(process.pid, how)
         assert b"Traceback" not in process.communicate(timeout=60)[1]  # it returns once the workers are gone too
         written = contents(out)
-        assert all(
-            written[name] == whole[name]
-            for name in written.keys() & whole.keys() - {"results.csv", ".results.csv.seal"}
-        )
+        assert all(written[name] == whole[name] for name in written.keys() & whole.keys() - {"results.csv"})
         assert "results.csv" not in written or len(read_table(out)) == 201
     assert subprocess.run(command(photos, out), capture_output=True).returncode == 1
     assert contents(out) == whole
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="sends signals to a process group")
+def test_a_second_ctrl_c_ends_a_run_whose_workers_are_stuck(many):
+    psutil = pytest.importorskip("psutil")
+    photos, out = many[0], many[0].with_name("interrupted")
+    with subprocess.Popen(command(photos, out, "-j", "2"), start_new_session=True, stderr=subprocess.PIPE) as run:
+        try:
+            wait_for_masks(out, 5, run)
+            for child in psutil.Process(run.pid).children():
+                if "spawn_main" in " ".join(child.cmdline()):
+                    child.suspend()
+            for _ in range(2):
+                time.sleep(0.2)
+                os.killpg(run.pid, signal.SIGINT)
+            errors = run.communicate(timeout=60)[1]
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(run.pid, signal.SIGKILL)
+    assert run.returncode == 130 and b"Traceback" not in errors
+
+
+def test_windows_gets_no_more_workers_than_it_can_wait_for(monkeypatch):
+    monkeypatch.setattr(cv2, "getNumberOfCPUs", lambda: 64)
+    monkeypatch.setattr(sys, "platform", "linux")
+    assert count_workers(None, 1000) == 64
+    monkeypatch.setattr(sys, "platform", "win32")
+    assert count_workers(None, 1000) == count_workers(64, 1000) == 61
+
+
 def test_a_worker_that_dies_costs_only_its_own_item():
     items = [f"{number} * 2" for number in range(9)]
     items[4] = "__import__('os')._exit(9)"
-    outcomes = dict(WorkerPool(eval, jobs=2).as_finished(items))
+    outcomes = dict(chain.from_iterable(WorkerPool(eval, jobs=2).in_batches(items, len(items))))
     assert isinstance(outcomes.pop(items[4]), WorkerDied)
     assert sorted(outcomes.values()) == [0, 2, 4, 6, 10, 12, 14, 16]
 
 
-def test_a_cluster_that_loses_a_worker(many, tmp_path):
+def test_a_cluster_that_starts_empty_and_loses_a_worker(many, tmp_path):
     pytest.importorskip("distributed")
     photos, whole = many
     out, address_file = photos.with_name("cluster"), tmp_path / "scheduler.json"
@@ -218,13 +234,14 @@ def test_a_cluster_that_loses_a_worker(many, tmp_path):
             return process
 
         scheduler = dask("scheduler", "--port", "0")
-        workers = [dask("worker", "--nthreads", "1", "--no-nanny", "--local-directory", tmp_path) for _ in range(2)]
         while not (address_file.exists() and (found := re.search(r"tcp://[\d.:]+", address_file.read_text()))):
             assert scheduler.poll() is None
             time.sleep(0.05)
-        run = subprocess.Popen(command(photos, out, "--scheduler", found[0]))
-        stack.callback(run.kill)
-        wait_for_records(out, 60, run)
+        run = subprocess.Popen(command(photos, out, "--scheduler", found[0]), stderr=subprocess.PIPE)
+        stack.callback(lambda: (run.kill(), run.communicate()))
+        assert b"has no workers" in run.stderr.readline()
+        workers = [dask("worker", "--nthreads", "1", "--no-nanny", "--local-directory", tmp_path) for _ in range(2)]
+        wait_for_masks(out, 60, run)
         workers[0].kill()
         assert run.wait(120) == 1
     assert contents(out) == whole

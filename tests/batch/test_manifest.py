@@ -32,7 +32,7 @@ def read(path, text=None):
         CLEAN.upper(),
         CLEAN.replace(",", ", "),
         CLEAN.replace("x/", ".\\x\\"),
-        CLEAN.replace("x/", "D:\\old\\x\\"),
+        CLEAN.replace("x/", "D:\\old\\photos\\x\\"),
         CLEAN.replace("x/", "photos/x/"),
         CLEAN.replace("\u00e9.png", "e\u0301"),
         "Study 12, spring\n\n" + CLEAN.replace("\n", ",,\n,,,,\n"),
@@ -64,11 +64,22 @@ def test_merged_and_patterned_ids(tmp_path):
     assert [line and line[0] for line in read(tmp_path / "a.xlsx")[0]] == [("P001-002",), ("P001-002",), None]
 
 
-def test_a_row_for_another_folder_is_not_given_to_a_namesake(tmp_path):
-    assert read(tmp_path / "a.csv", "image,id\ny/a.jpg,1\nx/a.jpg,2\n") == (
-        [None, (("2",), None, None), None],
-        ["y/a.jpg"],
-    )
+@pytest.mark.parametrize(
+    "other", ["y/a.jpg", "../v2/a.jpg", "/study/v2/a.jpg", "D:\\v2\\a.jpg", "/study/v2/x/\u00e9.png"]
+)
+def test_a_row_for_another_folder_is_not_given_to_a_namesake(tmp_path, other):
+    lines, strays = read(tmp_path / "a.csv", f"image,id\n{other},1\nx/a.jpg,2\n")
+    assert (lines, strays) == ([None, (("2",), None, None), None], [other])
+
+
+def test_a_whole_path_on_this_computer_must_lead_to_the_same_content(tmp_path):
+    paths = [tmp_path / year / "photos" / "a.jpg" for year in ("2019", "2021", "copy")]
+    for path, content in zip(paths, ("old", "new", "new"), strict=True):
+        path.parent.mkdir(parents=True)
+        path.write_text(content)
+    (tmp_path / "m.csv").write_text(f"image,id\n{paths[0]},1\n{paths[2]},2\n")
+    (line,), (stray,) = Manifest(tmp_path / "m.csv", (), True).match([Input(str(paths[1]), "a.jpg", "a.jpg")])
+    assert (line.cells, stray.cells) == (("2",), ("1",))
 
 
 @pytest.mark.parametrize(

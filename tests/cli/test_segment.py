@@ -50,7 +50,7 @@ def test_two_jobs_write_what_one_job_writes(retivas_command, photos, tmp_path):
     for jobs in ("1", "2"):
         out = tmp_path / jobs
         assert retivas_command("segment", photos, "-o", out, "--jobs", jobs).status == 0
-        contents.append({path.relative_to(out): path.read_bytes() for path in out.rglob("*.*") if path.is_file()})
+        contents.append({path.relative_to(out): path.read_bytes() for path in out.rglob("*.[cjp]*") if path.is_file()})
     assert contents[0] == contents[1]
 
 
@@ -59,7 +59,7 @@ def test_a_parameter_file_is_used_and_recorded(retivas_command, photos, tmp_path
     out = tmp_path / "out"
     retivas_command("segment", photos / "a.png", "-o", out, "--method", "fcm", "--parameters", tmp_path / "a.toml")
     record = json.loads((out / "retivas.json").read_text())
-    assert (record["format_version"], record["method"], record["parameters"]["min_blob"]) == (2, "fcm", 100000)
+    assert (record["format_version"], record["method"], record["parameters"]["min_blob"]) == (3, "fcm", 100000)
     assert not np.any(Image.open(out / "vessels" / "a.png.png"))
 
 

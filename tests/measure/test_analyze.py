@@ -1,5 +1,7 @@
 """The panel through `analyze`: units, users' own masks, and real photos."""
 
+import pickle
+
 import cv2
 import numpy as np
 import pytest
@@ -104,6 +106,21 @@ def test_an_eye_shows_itself_with_its_text_escaped(analyzed):
     assert "data:image/jpeg" in analyzed._repr_html_()
     page = analyzed.report("<script>x</script>")
     assert "<script>" not in page and f"{analyzed.measurements['avr']:.4g}" in page
+
+
+def test_an_eye_can_be_pickled(analyzed):
+    copy = pickle.loads(pickle.dumps(analyzed))
+    assert (copy.measurements, copy.segments) == (analyzed.measurements, analyzed.segments)
+    assert np.array_equal(copy.artery_score, analyzed.artery_score) and np.array_equal(
+        copy.overlay(), analyzed.overlay()
+    )
+
+
+@pytest.mark.parametrize("threshold", [0.1, 0.8])
+def test_quality_does_not_follow_the_threshold(photo, analyzed, threshold):
+    eye = retivas.analyze(photo, parameters={"threshold": threshold})
+    assert eye.measurements["quality"] == analyzed.measurements["quality"]
+    assert eye.measurements["vessel_density"] != analyzed.measurements["vessel_density"]
 
 
 def test_icc_on_shrout_and_fleiss_example():

@@ -1,6 +1,5 @@
 import http.client
 import json
-import shutil
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -9,7 +8,7 @@ from browsing import viewer
 from PIL import Image
 
 import retivas
-from retivas.store.folder import locked
+from retivas.store.folder import OutputFolder
 
 
 class Client:
@@ -87,7 +86,9 @@ def test_corrections_outlast_a_kill_and_a_new_run_and_can_be_trained_on(out, rea
         assert (row["corrected"], row["disc_x_px"]) == ("yes", "140") and row["avr"] != before["avr"]
         assert np.array(Image.open(out / row["artery_vein"]))[395, 405].tolist() == [0, 0, 255]
         assert settings or (row["avr"], (out / "artery_vein" / "a.png.png").read_bytes()) == (shown["avr"], automatic)
+        assert row["flags"] == "review_outdated" * bool(settings)
 
+    list(retivas.Cohort(out.parent / "photos", out))
     pytest.importorskip("torch")
     from retivas.training.vessels.sources import find_sources, read_case
 
@@ -135,7 +136,7 @@ def test_a_page_left_open_over_a_new_run_cannot_judge_another_eye(out, read_tabl
 
 
 def test_no_edit_is_taken_while_a_run_writes(out):
-    with viewer(out) as (address, _), locked(out), pytest.raises(AssertionError, match="another run"):
+    with viewer(out) as (address, _), OutputFolder(out).writing(), pytest.raises(AssertionError, match="another run"):
         Client(address).edit(action="fovea", x=10, y=10)
 
 
@@ -149,12 +150,40 @@ def test_dropped_photos_stay_inside_the_folder_and_in_its_table(out, read_table)
     assert [row["avr"] for row in read_table(out)[3:]] == [read_table(out)[0]["avr"]] * 2
 
 
-def test_a_folder_of_format_1_opens(out, tmp_path):
-    old = tmp_path / "old"
-    shutil.copytree(out / "artery_vein", old / "artery_vein")
-    (old / "retivas.json").write_text('{"format_version": 1, "command": "analyze", "method": "net"}')
-    (old / "results.csv").write_text("image,status,message,artery_vein\na.png,ok,,artery_vein/a.png.png\n")
-    with viewer(old) as (address, _):
+def test_a_dropped_photo_takes_nothing_that_is_meant_for_the_cohort(out, read_table, tmp_path):
+    photos = out.parent / "photos"
+    with viewer(out) as (address, _):
+        Client(address).ask("photos?name=z.png", "POST", (photos / "a.png").read_bytes())
+    (tmp_path / "m.csv").write_text("image,id,pixel_size_um\na.png,1,\nz.png,2,19\n")
+    (tmp_path / "discs").mkdir()
+    (tmp_path / "discs" / "a.png").write_bytes((out / "disc" / "a.png.png").read_bytes())
+    list(retivas.Cohort(photos / "a.png", out, pixel_size_um=17, manifest=tmp_path / "m.csv", disc=tmp_path / "discs"))
+    found = [(row["status"], row["id"], row["pixel_size_um"], row["supplied_masks"][:4]) for row in read_table(out)]
+    assert found == [("ok", "1", "17", "disc"), ("ok", "", "", "")]
+
+
+def test_a_page_left_open_over_a_new_run_cannot_accept_the_new_result(out, read_table):
+    with viewer(out) as (address, _):
+        client = Client(address)
+        eye = client.eye(0)
+        verdict = {"review": "accepted", "version": client.ask(eye)["version"]}
+        list(retivas.Cohort(out.parent / "photos", out, parameters={"threshold": 0.3}))
+        assert client.send(f"/api/{eye}/review", "PUT", verdict)[0] == 409
+        assert client.ask(f"{eye}/review", "PUT", verdict | {"version": client.ask(eye)["version"]})["review"]
+
+
+def test_a_malformed_edit_is_not_stored(out):
+    with viewer(out) as (address, _):
+        client = Client(address)
+        eye = client.eye(0)
+        for fault in ({"x": 1e9}, {"x": "left"}, {"action": "disc"}):
+            change = {"version": client.ask(eye)["version"], "edit": {"action": "fovea", "x": 1, "y": 1} | fault}
+            assert client.send(f"/api/{eye}/edits", "POST", change)[0] == 422
+    assert not (out / "corrections").exists()
+
+
+def test_a_folder_of_format_1_opens(released):
+    with viewer(released / "format_1") as (address, _):
         client = Client(address)
         assert "retivas analyze" in client.ask(client.eye(0))["read_only"]
         assert client.send(f"/api/{client.eye(0)}/mask")[1].startswith(b"\x89PNG")

@@ -1,39 +1,39 @@
 """A run of many photos into one output folder, which can be stopped at any moment and taken up again."""
 
+import logging
 import time
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
 
+from retivas.batch.checks import check_folder, check_for_namesakes, find_leftovers
 from retivas.batch.inputs import Input, find_inputs
-from retivas.batch.job import Job, may_crash
+from retivas.batch.job import DIED, Job, Task, may_crash
 from retivas.batch.manifest import Line, Manifest
-from retivas.batch.own_masks import with_masks
-from retivas.batch.workers import WorkerPool
+from retivas.batch.mask_folders import with_masks
+from retivas.batch.workers import WorkerDied, WorkerPool
 from retivas.errors import RetivasError
-from retivas.io.files import write_atomically
-from retivas.io.output import SEGMENTS, TABLE, UNMATCHED
+from retivas.io.output import LAYERS, SEGMENTS, TABLE, UNMATCHED
 from retivas.io.tables import Row, to_csv
 from retivas.measure.photo_info import check_pixel_size
 from retivas.methods import DEFAULT_METHOD, ParameterSource, choose_parameters
-from retivas.store.corrections import is_behind, reviewed_names
-from retivas.store.folder import check_folder, locked, sweep, withdraw, write_settings
-from retivas.store.records import Record
-from retivas.store.roster import Entry, Roster
-from retivas.store.tables import Tables, dictionary
+from retivas.store.index import Entry
+from retivas.store.migrate import open_folder
+from retivas.store.rows import WAITING, dictionary, table_columns
+from retivas.store.supplied import STAGES, Supplied, keep_manifest, read_kept_manifest
 
 AnyPath: TypeAlias = str | PathLike[str]
-NO_LINE = "the manifest has no row for this photo"
 
 
 class Cohort:
     """Iterate it to do what ``retivas analyze`` does, or with ``command="segment"`` what ``retivas segment`` does.
 
     It yields each photo's row of results.csv once: first those of earlier runs that still hold, then the others as
-    they finish. The options are the command's. A wrong call raises here, before anything is written.
+    they finish. The options are the command's. A wrong call raises here, before any result is touched.
+    ``notify`` is told what the folder remembered, and when a cluster has no workers.
     """
 
     def __init__(
@@ -53,114 +53,146 @@ class Cohort:
         vessels: AnyPath | None = None,
         artery_vein: AnyPath | None = None,
         disc: AnyPath | None = None,
+        forget: str | Iterable[str] | None = None,
         save_score: bool = False,
         overlays: bool = False,
         jobs: int | None = None,
         scheduler: str | None = None,
+        notify: Callable[[str], None] = logging.getLogger("retivas").warning,
     ) -> None:
-        given = {"vessels": vessels, "artery_vein": artery_vein, "disc": disc}
-        masks = {stage: Path(path) for stage, path in given.items() if path}
-        if command != "analyze" and (command != "segment" or masks or overlays or pixel_size_um or landmark_model):
+        analyzes = command == "analyze"
+        of_analyze = vessels, artery_vein, disc, overlays, pixel_size_um, landmark_model
+        if not analyzes and (command != "segment" or any(of_analyze)):
             raise RetivasError('the command is "analyze", or "segment" without the options that only "analyze" has')
         if jobs is not None and jobs < 1:
             raise RetivasError(f"jobs must be at least 1, not {jobs}")
         if pixel_size_um is not None:
             check_pixel_size(pixel_size_um)
-        folder, weights, landmarks = (
-            Path(output).absolute(),
-            *(Path(each).absolute() if each else None for each in (model, landmark_model)),
-        )
-        chosen = choose_parameters(method, preset, parameters)
-        self._job = Job(
-            folder,
-            method,
-            chosen,
-            command == "analyze",
-            seed,
-            save_score,
-            overlays,
-            weights,
-            landmarks,
-            pixel_size_um,
-        )
-
+        path, chosen = Path(output).absolute(), choose_parameters(method, preset, parameters)
+        models = [Path(each).absolute() if each else None for each in (model, landmark_model)]
         self.passed_over: list[Path] = []  # files with no extension that do not start as a picture
         sources = [Path(each) for each in ([photos] if isinstance(photos, str | PathLike) else photos)]
-        self._inputs = with_masks(find_inputs(sources, folder, self.passed_over.append), masks, folder)
-        self._spread = WorkerPool(
-            self._job, jobs, scheduler, isolates=len(self) > 1 or any(map(may_crash, self._inputs))
-        )
-        self._roster = Roster([Entry(photo.image, photo.stored_as) for photo in self._inputs])
+        self._inputs = find_inputs(sources, path, self.passed_over.append)
+
+        files = {"manifest": manifest, "vessels": vessels, "artery_vein": artery_vein, "disc": disc}
+        given: dict[str, object] = {name: Path(file) for name, file in files.items() if file}
+        given |= {"pixel_size_um": float(pixel_size_um)} if pixel_size_um else {}
+        forgotten = [forget] if isinstance(forget, str) else list(forget or ())
+        with closing(open_folder(path)) as self._folder:
+            self._supplied = supplied = Supplied(path, self._folder.settings.get("supplied", {}), given, forgotten)
+            size = supplied.values.get("pixel_size_um")
+            self._job = Job(path, method, chosen, analyzes, seed, save_score, overlays, models[0], models[1], size)
+            self._check()
+            if set(supplied.remembered) - {"pixel_size_um"}:
+                check_for_namesakes(self._folder, self._inputs)
+        if supplied.remembered:
+            notify(supplied.notice())
+
+        masks = {stage: supplied.values[stage] for stage in STAGES if stage in supplied.values}
+        self._inputs = with_masks(self._inputs, masks, path)
+        self._entries = [Entry(number, photo.image, photo.stored_as) for number, photo in enumerate(self._inputs)]
         self.rows_without_photo: Sequence[Line] = ()
-        if manifest:
-            self._join(Path(manifest))
+        self._manifest = self._join(supplied.values["manifest"]) if "manifest" in supplied.values else None
+        isolates = len(self) > 1 or any(map(may_crash, self._inputs))
+        self._pool = WorkerPool(self._job.process, jobs, scheduler, isolates, notify)
         self.finished_before = 0
-        self._check()
 
     def __len__(self) -> int:
         return len(self._inputs)
 
     def __iter__(self) -> Generator[Row, None, None]:
-        job, folder = self._job, self._job.folder
-        folder.mkdir(parents=True, exist_ok=True)
-        with locked(folder):
-            self._check()
-            write_settings(folder, job.settings)
-            self._write_roster()
-            tables, reviewed = Tables(folder, self._roster), reviewed_names(folder)
-            entries = {entry.name: entry for entry in self._roster.entries}
-
-            def is_finished(photo: Input) -> bool:
-                record = job.finished(photo)
-                return bool(record and not (photo.stored_as in reviewed and is_behind(folder, photo.stored_as, record)))
-
-            todo = [photo for photo in self._inputs if not is_finished(photo)]
-            waiting: dict[str, Record | None] = dict.fromkeys(photo.stored_as for photo in todo)
-            self.finished_before = len(self) - len(todo)
-            for table in (SEGMENTS, TABLE) if todo else ():  # they would describe results that this run replaces
-                withdraw(folder, table)
-                (folder / table).unlink(missing_ok=True)
+        folder = self._folder
+        folder.path.mkdir(parents=True, exist_ok=True)
+        with folder.writing(), closing(folder):
+            leftovers = self._check()
+            todo = self._start()
             try:
-                yield from (
-                    tables.row(each, Record.read(folder, name)) for name, each in entries.items() if name not in waiting
-                )
-                due = time.monotonic()
-                with closing(self._spread.as_finished(todo)) as outcomes:
-                    for photo, outcome in outcomes:
-                        record = job.settle(photo, outcome)
-                        waiting[photo.stored_as] = record
-                        if record.basis:  # else it is a passing failure, which may not be on disk
-                            del waiting[photo.stored_as]
-                        if waiting and (now := time.monotonic()) >= due:
-                            with suppress(PermissionError):  # a spreadsheet may have it open
-                                tables.write(waiting, with_segments=False)
-                            due = now + max(1, 100 * (time.monotonic() - now))  # so the table takes 1 % of the time
-                        yield tables.row(entries[photo.stored_as], record)
+                yield from (folder.row(entry.name) for entry in folder.index.entries() if not entry.problem)
+                yield from self._process(todo)
+                folder.match_reviews()
+                yield from self._correct()
+                with folder.index.transaction():
+                    for name in leftovers:
+                        folder.discard(name, keeps_files=True)
             finally:
-                sweep(folder)
-                tables.write(waiting)
+                folder.sweep()
+                folder.exporter.write_tables()
 
-    def _check(self) -> None:
-        check_folder(self._job.folder, self._job.settings, (photo.stored_as for photo in self._inputs))
+    def _check(self) -> list[str]:
+        check_folder(self._folder, self._job.settings)
+        return find_leftovers(self._folder, self._job.settings, self._inputs)
 
-    def _join(self, path: Path) -> None:
-        job = self._job
-        ours = dictionary(replace(job, save_score=True, overlays=job.analyzes).layers, job.analyzes)
-        manifest = Manifest(path, {row["column"] for row in ours if row["file"] == TABLE}, job.analyzes)
-        if clashes := [column for column in manifest.columns if column.lower().startswith(f"{job.method}_")]:
-            raise RetivasError(f'{path}: the column "{clashes[0]}" is named like those of the method; rename it')
-        lines, self.rows_without_photo = manifest.match(self._inputs)
-        self._roster.columns = manifest.columns
+    def _join(self, path: Path) -> Manifest:
+        """Give each photo its row of the manifest."""
+        analyzes, supplied = self._job.analyzes, self._supplied
+        reserved = table_columns(dictionary(list(LAYERS) if analyzes else ["vessels", "field", "score"], analyzes), [])
+        kept = read_kept_manifest(self._folder.path) if supplied.uses_kept_manifest else None
+        manifest = Manifest(path, reserved, analyzes, kept)
+        lines, self.rows_without_photo = manifest.match(self._inputs, must_match="manifest" not in supplied.remembered)
         for index, line in enumerate(lines):
-            entry = self._roster.entries[index]
-            self._roster.entries[index] = replace(entry, cells=line.cells) if line else replace(entry, note=NO_LINE)
-            if line and job.analyzes:
+            self._entries[index] = replace(self._entries[index], cells=line.cells if line else None)
+            if line and analyzes:
                 self._inputs[index] = replace(self._inputs[index], pixel_size_um=line.pixel_size_um, eye=line.eye)
+        return manifest
 
-    def _write_roster(self) -> None:
-        folder = self._job.folder
-        self._roster.write(folder)
+    def _start(self) -> list[Input]:
+        """Record the run and list its photos. Returns those that have no result that still holds."""
+        folder, job, manifest = self._folder, self._job, self._manifest
+        size = {"pixel_size_um": job.pixel_size_um} if job.analyzes else {}
+        folder.write_settings(job.settings | size | {"supplied": self._supplied.to_store()})
+        keep_manifest(folder.path, manifest.sheet if manifest else None)
+
+        todo = [photo for photo in self._inputs if not job.holds(folder.get(photo.stored_as), photo)]
+        waiting = {photo.stored_as for photo in todo}
+        entries = [replace(entry, problem=WAITING) if entry.name in waiting else entry for entry in self._entries]
+        folder.list_photos(entries, job.settings, manifest.columns if manifest else [])
+        held = [entry.name for entry in folder.index.entries() if not entry.problem and folder.awaits_review(entry)]
+        folder.put((name, WAITING) for name in held)
+        self.finished_before = len(self) - len(todo) - len(held)
+
+        for table in (SEGMENTS, TABLE) if todo or held else ():  # they would describe results that this run replaces
+            folder.exporter.remove(table)
         if strays := [{"row": line.number, "image": line.image} for line in self.rows_without_photo]:
-            write_atomically(folder / UNMATCHED, to_csv(["row", "image"], strays))
+            folder.exporter.write_small(UNMATCHED, to_csv(["row", "image"], strays))
         else:
-            (folder / UNMATCHED).unlink(missing_ok=True)
+            folder.exporter.remove(UNMATCHED)
+        return todo
+
+    def _process(self, todo: Sequence[Input]) -> Iterator[Row]:
+        """A row that depends on a review goes on waiting, for `_correct`."""
+        folder, due, left = self._folder, time.monotonic(), len(todo)
+        with closing(self._pool.in_batches(map(self._task, todo), len(todo))) as batches:
+            for batch in batches:
+                outcomes = {task.photo.stored_as: self._job.settle(task, outcome) for task, outcome in batch}
+                folder.put(outcomes.items())
+                left -= len(batch)
+                if left and (now := time.monotonic()) >= due:
+                    with suppress(PermissionError):  # a spreadsheet may have it open
+                        folder.exporter.write_tables(with_segments=False)
+                    due = now + max(1, 100 * (time.monotonic() - now))  # so the table takes 1 % of the time
+                yield from (folder.row(name) for name in outcomes if folder.entry(name).problem != WAITING)
+
+    def _correct(self) -> Iterator[Row]:
+        """Finish the rows that waited for their reviews, and apply the edits among those."""
+        folder = self._folder
+        held = [self._inputs[entry.position] for entry in folder.index.entries() if entry.problem == WAITING]
+        edited = {photo.stored_as: photo for photo in held if folder.lacks_corrected(photo.stored_as)}
+        ready = [photo.stored_as for photo in held if photo.stored_as not in edited]
+        folder.put((name, "") for name in ready)
+        yield from map(folder.row, ready)
+
+        pool = replace(self._pool, work=self._job.correct)
+        tasks = (self._task(photo, corrects=True) for photo in edited.values())
+        with closing(pool.in_batches(tasks, len(edited))) as batches:
+            for batch in batches:
+                outcomes = {
+                    task.photo.stored_as: DIED if isinstance(each, WorkerDied) else each for task, each in batch
+                }
+                folder.put(outcomes.items(), corrected=True)
+                yield from map(folder.row, outcomes)
+
+    def _task(self, photo: Input, corrects: bool = False) -> Task:
+        folder, name = self._folder, photo.stored_as
+        _, review = folder.sound_review(name) or (None, None)
+        corrected = folder.index.result(name, corrected=True) if corrects else None
+        return Task(photo, folder.get(name, with_geometry=corrects), review, corrected)

@@ -23,7 +23,8 @@ class Input:
     path: str
     image: str  # its name in the table
     stored_as: str  # the same, made unique where a file system ignores letter case
-    pixel_size_um: float | None = None
+    is_dropped: bool = False  # onto the viewer, so what is given for the cohort is not meant for it
+    pixel_size_um: float | None = None  # this and the eye are from the manifest
     eye: str | None = None
     masks: tuple[tuple[str, str], ...] = ()  # (stage, path)
     fault: str = ""  # why it cannot be processed
@@ -64,12 +65,13 @@ def find_inputs(
     if len(set(names.values())) < len(names):
         parent = os.path.commonpath(list(names))
         names = {path: _below(parent, path) for path in names}
+    given = set(names)
     if real_output and is_output_folder(real_output) and (real_output / DROPPED).is_dir():
         for dropped in walk_files(real_output / DROPPED):
             names.setdefault(str(dropped), f"{DROPPED}/{dropped.name}")
 
     taken: set[str] = set()
-    return [Input(path, name, storage_name(name, taken)) for path, name in names.items()]
+    return [Input(path, name, storage_name(name, taken), path not in given) for path, name in names.items()]
 
 
 def storage_name(image: str, taken: set[str]) -> str:

@@ -1,29 +1,43 @@
 """What is done with one photo, on whichever process or machine."""
 
 import errno
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from retivas.batch.inputs import Input
+from retivas.batch.provenance import library_versions, model_sha256, shipped_weights
 from retivas.batch.workers import WorkerDied
 from retivas.errors import PhotoError, RetivasError
-from retivas.eye import Eye, Segmentation
+from retivas.eye import Segmentation
 from retivas.io.dicom import is_dicom
-from retivas.io.files import write_atomically
-from retivas.io.masks import write_picture
-from retivas.io.models import LANDMARKS, VESSELS, load_model, shipped
+from retivas.io.files import sha256_of, signature_of, ways_to
+from retivas.io.models import LANDMARKS, VESSELS
 from retivas.io.output import is_output_folder, layer_path
 from retivas.io.photos import Photo
+from retivas.methods import load_method, takes_model
+from retivas.overrides import apply_overrides
 from retivas.parameters import Parameters
 from retivas.pipeline import analyze, segment
-from retivas.store.corrections import Corrections, is_behind, write_corrected
-from retivas.store.records import Record, clear, digest, sha256_of, signature_of, sizes, sources_of
+from retivas.store.eyes import describe, replaces_reviewed, restore, with_pictures, write_corrected
+from retivas.store.results import Result, digest
+from retivas.store.reviews import Review
 from retivas.version import __version__
 
-_DIED = "its worker process crashed or hung, also when alone; the file may be damaged, or too large for the memory"
+DIED = "its worker process crashed or hung, also when alone; the file may be damaged, or too large for the memory"
 _FAULTS_OF_A_NAME = (errno.ENAMETOOLONG, errno.ENOTDIR, errno.EISDIR, errno.EEXIST)
+
+
+@dataclass(frozen=True)
+class Task:
+    """A photo, with what is stored under its name. Workers do not open the index."""
+
+    photo: Input
+    earlier: Result | None = None
+    review: Review | None = None
+    earlier_corrected: Result | None = None
 
 
 @dataclass(frozen=True)
@@ -50,131 +64,119 @@ class Job:
 
     @cached_property
     def settings(self) -> dict[str, Any]:
-        """What decides the results. A model that cannot be used is refused here, before any photo."""
-        uses_model = self.analyzes or self.method == "net"
-        if self.model and not uses_model:
-            raise RetivasError(f"the method {self.method} uses no model")
+        """What decides every photo's result."""
+        load_method(self.method, None if self.analyzes else self.model)  # it refuses a model that it cannot use
         settings: dict[str, Any] = {
+            "retivas_version": self.version,
             "command": "analyze" if self.analyzes else "segment",
             "method": self.method,
             "seed": self.seed,
             "parameters": self.parameters.flat(),
             "layers": self.layers,
+            "libraries": library_versions(),
         }
-        if uses_model:
-            settings["weights_sha256"] = _weights_sha256(self.model, VESSELS)
+        if self.analyzes or takes_model(self.method):
+            settings |= {"weights_sha256": model_sha256(self.model, VESSELS), "shipped_weights": shipped_weights()}
         if self.analyzes:
-            settings["landmarks_sha256"] = _weights_sha256(self.landmark_model, LANDMARKS)
-            settings["pixel_size_um"] = self.pixel_size_um
+            settings["landmarks_sha256"] = model_sha256(self.landmark_model, LANDMARKS)
         return settings
+
+    def holds(self, result: Result | None, photo: Input) -> bool:
+        """Whether a look at names, sizes and times shows that a stored result is still the photo's."""
+        if not result or photo.path not in result.ways_to_photo or result.signatures != _signatures(photo):
+            return False
+        return self._fits(result, photo)
+
+    def process(self, task: Task) -> Result | str:
+        """A photo that cannot be processed gives a failed result. A folder that cannot be written stops the run."""
+        if self.version != __version__ or not is_output_folder(self.folder):
+            raise RetivasError(f"every worker needs retivas {self.version}, and must see the folder {self.folder}")
+        photo, earlier, path = task.photo, task.earlier, Path(task.photo.path)
+        if not (signatures := _signatures(photo))[0]:  # its share may only be away for now, so what it has is kept
+            return f"cannot read {path.name}: it is missing, or out of reach"
+        try:
+            is_only_moved = earlier and self._fits(earlier, photo) and _has_same_files(earlier, photo)
+            result = earlier if earlier and is_only_moved else self._make(task, signatures)
+        except Exception as error:
+            result = self._fail(task, _cause(error))
+            is_systems = isinstance(error.__cause__, MemoryError) or getattr(error.__cause__, "errno", None)
+            if is_systems or not isinstance(error, PhotoError):
+                return result  # with no recipe, so the next run tries again
+        return replace(
+            result, recipe=self._recipe(photo), ways_to_photo=ways_to(path, self.folder), signatures=signatures
+        )
+
+    def correct(self, task: Task) -> Result | str:
+        """Apply the review's edits to the stored automatic result."""
+        automatic, review = task.earlier, task.review
+        assert automatic and review
+        try:
+            eye = apply_overrides(restore(self.folder, automatic, Photo(task.photo.path)), review.edits)
+            return write_corrected(self.folder, task.photo.stored_as, eye, automatic, review, task.earlier_corrected)
+        except Exception as error:
+            return f"its corrections could not be applied: {_cause(error)}"
+
+    def settle(self, task: Task, outcome: Result | str | WorkerDied) -> Result | str:
+        return self._fail(task, DIED) if isinstance(outcome, WorkerDied) else outcome
 
     @cached_property
     def _digest(self) -> str:
-        return digest(self.version, self.settings)
+        return digest(self.settings)
 
-    def basis(self, photo: Input) -> str:
-        masks = [(stage, signature_of(path)) for stage, path in photo.masks]
-        return digest(self._digest, photo.pixel_size_um, photo.eye, masks, photo.fault)
+    def _recipe(self, photo: Input) -> str:
+        size = self._pixel_size(photo), photo.pixel_size_um
+        return digest(self._digest, size, photo.eye, [stage for stage, _ in photo.masks], photo.fault)
 
-    def finished(self, photo: Input) -> Record | None:
-        """The photo's record, if a look at names, sizes and times shows that it still holds."""
-        record = Record.read(self.folder, photo.stored_as)
-        is_same = record and record.signature == signature_of(photo.path) and photo.path in record.sources
-        return record if record and is_same and self._holds(record, photo) else None
+    def _pixel_size(self, photo: Input) -> float | None:
+        return photo.pixel_size_um or (None if photo.is_dropped else self.pixel_size_um)
 
-    def __call__(self, photo: Input) -> Record:
-        """A photo that cannot be processed gives a failed record. A folder that cannot be written stops the run."""
-        if self.version != __version__ or not is_output_folder(self.folder):
-            raise RetivasError(f"every worker needs retivas {self.version}, and must see the folder {self.folder}")
-        path, name = Path(photo.path), photo.stored_as
-        stamp = Record({}, self.basis(photo), signature_of(path), sources=sources_of(path, self.folder))
-        if not stamp.signature:  # its share may only be away for now, so what it has is kept
-            return Record({"status": "failed", "message": f"cannot read {path.name}: it is missing, or out of reach"})
-        try:
-            earlier = Record.read(self.folder, name)
-            if earlier and earlier.sha256 and self._holds(earlier, photo) and _sha256(path) == earlier.sha256:
-                record = replace(earlier, signature=stamp.signature, sources=stamp.sources)  # only copied or moved
-            else:
-                # A namesake from another folder may take the place of a photo that is still there.
-                other = earlier.find_photo(self.folder) if earlier else None
-                is_ousted = bool(other and other.resolve() != path.resolve() and _sha256(path) != _sha256(other))
-                clear(self.folder, name, keeps_all=is_ousted)
-                record = self._process(photo, stamp)
-            record.write(self.folder, name)
-        except Exception as error:
-            if isinstance(error, OSError) and error.errno not in _FAULTS_OF_A_NAME:
-                raise
-            cause = str(error) if isinstance(error, RetivasError) else f"{type(error).__name__}: {error}"
-            is_systems = isinstance(error.__cause__, MemoryError) or getattr(error.__cause__, "errno", None)
-            is_lasting = isinstance(error, PhotoError) and not is_systems
-            return self._fail(photo, cause, stamp if is_lasting else None)
-        self._correct(photo, record)
-        return record
+    def _fits(self, result: Result, photo: Input) -> bool:
+        return result.recipe == self._recipe(photo) and result.is_whole(self.folder)
 
-    def settle(self, photo: Input, outcome: Record | WorkerDied) -> Record:
-        return self._fail(photo, _DIED) if isinstance(outcome, WorkerDied) else outcome
-
-    def _fail(self, photo: Input, cause: str, stamp: Record | None = None) -> Record:
-        """With no ``stamp``, the next run tries the photo again."""
-        record = replace(stamp or Record({}), row={"status": "failed", "message": " ".join(cause.split())})
-        try:
-            clear(self.folder, photo.stored_as)
-            record.write(self.folder, photo.stored_as)
-        except OSError as error:
-            if error.errno not in _FAULTS_OF_A_NAME:
-                raise
-        return record
-
-    def _holds(self, record: Record, photo: Input) -> bool:
-        return record.basis == self.basis(photo) and record.is_whole(self.folder)
-
-    def _process(self, photo: Input, stamp: Record) -> Record:
+    def _make(self, task: Task, signatures: list[list[int]]) -> Result:
+        photo = task.photo
         if photo.fault:
             raise PhotoError(photo.fault)
-        name, result = photo.stored_as, self._compute(photo)
-        row: dict[str, Any] = {"status": "ok", "message": ""}
-        for layer in self.layers:
-            if layer != "overlay" and (picture := getattr(result, layer)) is not None:
-                row[layer] = layer_path(layer, name)
-                write_picture(self.folder / row[layer], picture)
-        paths = []
-        if isinstance(result, Eye):
-            from retivas.drawing.pictures import encode
-            from retivas.store.eyes import write_geometry
-
-            from_manifest = {"eye_source": photo.eye, "pixel_size_source": photo.pixel_size_um}
-            sources: dict[str, Any] = {key: "manifest" for key, value in from_manifest.items() if value}
-            paths = write_geometry(self.folder, name, result.retina, replace(result.info, **sources))
-            row |= result.measurements | sources | {"message": "; ".join(result.notes)}
-            if self.overlays:
-                row["overlay"] = layer_path("overlay", name)
-                write_atomically(self.folder / row["overlay"], encode(result.overlay()))
-        row |= {f"{self.method}_{key}": float(value) for key, value in result.working.chosen.items()}
-        files = sizes(self.folder, [*paths, *filter(None, map(row.get, self.layers))])
-        sha256 = _sha256(Path(photo.path))
-        if signature_of(photo.path) != stamp.signature:
+        found = self._find(photo)
+        result = describe(found)
+        from_manifest = {"eye_source": photo.eye, "pixel_size_source": photo.pixel_size_um}
+        made_with = {"libraries": library_versions(), "masks": _describe_masks(photo)}  # this machine's libraries
+        result = replace(
+            result,
+            values=result.values | {column: "manifest" for column, value in from_manifest.items() if value},
+            made_with=self.settings | made_with,
+            photo_sha256=_sha256(photo.path),
+        )
+        if _signatures(photo) != signatures:
             raise RetivasError("the file changed while it was read")
-        return replace(stamp, row=row, sha256=sha256, files=dict(files))
+        self._make_way(task, result)
+        return with_pictures(result, self.folder, self._paths(photo), found)
 
-    def _compute(self, photo: Input) -> Segmentation:
-        common: dict[str, Any] = {"parameters": self.parameters, "seed": self.seed, "model": self.model}
+    def _find(self, photo: Input) -> Segmentation:
+        options: dict[str, Any] = {"parameters": self.parameters, "seed": self.seed, "model": self.model}
         if not self.analyzes:
-            return segment(photo.path, self.method, **common)
-        given: dict[str, Any] = {
-            "pixel_size_um": photo.pixel_size_um or self.pixel_size_um,
-            "eye": photo.eye,
-            **dict(photo.masks),
-        }
-        return analyze(photo.path, self.method, landmark_model=self.landmark_model, **common | given)
+            return segment(photo.path, self.method, **options)
+        options |= {"pixel_size_um": self._pixel_size(photo), "eye": photo.eye, **dict(photo.masks)}
+        return analyze(photo.path, self.method, landmark_model=self.landmark_model, **options)
 
-    def _correct(self, photo: Input, record: Record) -> None:
-        name = photo.stored_as
-        if is_behind(self.folder, name, record) and (corrections := Corrections.read(self.folder, name)):
-            from retivas.store.edits import apply_edits
-            from retivas.store.eyes import restore
+    def _fail(self, task: Task, cause: str) -> Result:
+        """No mask may stay that could pass for this photo's."""
+        failure = Result.failure(cause)
+        self._make_way(task, failure)
+        for path in self._paths(task.photo).values():
+            with suppress(OSError):
+                (self.folder / path).unlink()
+        return failure
 
-            retina, facts = restore(self.folder, name, record.row, Photo(photo.path))
-            write_corrected(self.folder, name, record, corrections, apply_edits(retina, corrections.edits), facts)
+    def _make_way(self, task: Task, new: Result) -> None:
+        if earlier := task.earlier:
+            was_reviewed = task.review and replaces_reviewed(earlier, new, task.review.seen)
+            earlier.remove_files(
+                self.folder, was_reviewed or earlier.is_of_namesake(self.folder, Path(task.photo.path))
+            )
+
+    def _paths(self, photo: Input) -> dict[str, str]:
+        return {layer: layer_path(layer, photo.stored_as) for layer in self.layers}
 
 
 def may_crash(photo: Input) -> bool:
@@ -185,12 +187,29 @@ def may_crash(photo: Input) -> bool:
         return False
 
 
-def _weights_sha256(path: Path | None, task: str) -> str:
-    return load_model(path, task).sha256 if path else sha256_of(shipped(task))
+def _cause(error: Exception) -> str:
+    """An error that is not this photo's alone is raised again."""
+    if isinstance(error, OSError) and error.errno not in _FAULTS_OF_A_NAME:
+        raise error
+    return str(error) if isinstance(error, RetivasError) else f"{type(error).__name__}: {error}"
 
 
-def _sha256(path: Path) -> str:
+def _signatures(photo: Input) -> list[list[int]]:
+    return [signature_of(photo.path), *(signature_of(path) for _, path in photo.masks)]
+
+
+def _has_same_files(result: Result, photo: Input) -> bool:
+    if not result.photo_sha256 or result.photo_sha256 != _sha256(photo.path):
+        return False
+    return all(result.made_with["masks"][stage]["sha256"] == _sha256(path) for stage, path in photo.masks)
+
+
+def _describe_masks(photo: Input) -> dict[str, dict[str, str]]:
+    return {stage: {"path": path, "sha256": _sha256(path)} for stage, path in photo.masks}
+
+
+def _sha256(path: str) -> str:
     try:
-        return sha256_of(path)
+        return sha256_of(Path(path))
     except OSError as error:
-        raise PhotoError(f"cannot read {path.name}: {error.strerror}") from error
+        raise PhotoError(f"cannot read {Path(path).name}: {error.strerror}") from error

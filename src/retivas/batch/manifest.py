@@ -1,5 +1,6 @@
 """A table that gives each photo its id, pixel size, eye and the user's own columns."""
 
+import filecmp
 import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -9,7 +10,7 @@ from pathlib import Path
 from retivas.batch.inputs import Input, folded
 from retivas.errors import RetivasError
 from retivas.io.pictures import picture_stem
-from retivas.io.sheets import read_sheet, to_number
+from retivas.io.sheets import Sheet, read_sheet, to_number
 from retivas.measure.photo_info import check_pixel_size, to_side
 
 _IMAGE_NAMES = ("image", "file", "filename", "file name", "file_name", "path", "photo")
@@ -29,8 +30,10 @@ class Line:
 class Manifest:
     """``columns`` pass through to the results; ``reserved`` are our own columns."""
 
-    def __init__(self, path: Path, reserved: Collection[str], uses_facts: bool) -> None:
-        self.path, sheet = path, read_sheet(path, *_IMAGE_NAMES)
+    def __init__(self, path: Path, reserved: Collection[str], analyzes: bool, sheet: Sheet | None = None) -> None:
+        """With a ``sheet``, the file is not read."""
+        sheet = sheet or read_sheet(path, *_IMAGE_NAMES)
+        self.path, self.sheet = path, sheet
         by_name = {folded(column): column for column in sheet.columns}
         image = next(by_name[name] for name in _IMAGE_NAMES if name in by_name)
         sizes = [column for name, column in by_name.items() if _PIXEL_SIZE.fullmatch(name)]
@@ -39,7 +42,7 @@ class Manifest:
         size, eye = next(iter(sizes), ""), by_name.get("eye", "")
         if clashes := [each for name, each in by_name.items() if name in reserved and each not in (image, size, eye)]:
             raise RetivasError(f'{path}: the column "{clashes[0]}" has the name of one of our results; rename it')
-        passed = [column for column in sheet.columns if column not in ((image, size, eye) if uses_facts else (image,))]
+        passed = [column for column in sheet.columns if column not in ((image, size, eye) if analyzes else (image,))]
         self.columns = ["id" if column == by_name.get("id") else column for column in passed]
         self.lines = []
         for number, row in zip(sheet.lines, sheet.rows, strict=True):
@@ -53,32 +56,13 @@ class Manifest:
                 raise RetivasError(f"{path}, row {number}: {error}") from error
             self.lines.append(Line(number, row[image].strip(), tuple(row[each] for each in passed), micrometres, side))
 
-    def match(self, photos: Sequence[Input]) -> tuple[list[Line | None], list[Line]]:
+    def match(self, photos: Sequence[Input], must_match: bool = True) -> tuple[list[Line | None], list[Line]]:
         """Each photo's line, and the lines that name no photo. A name that could mean two photos is an error."""
-        exact = {photo.image: index for index, photo in enumerate(photos)}
-        loose, endings = defaultdict(list), defaultdict(list)
-        for index, photo in enumerate(photos):
-            loose[folded(photo.image)].append(index)
-            parts = folded(Path(photo.path).as_posix()).split("/")
-            for ending in ("/".join(parts[start:]) for start in range(len(parts))):
-                for spelling in {ending, picture_stem(ending)}:
-                    endings[spelling].append(index)
-
-        def candidates(line: Line) -> list[int]:
-            name = re.sub(r"^(\.{1,2}/)+", "", re.sub(r"[\\/]+", "/", line.image))
-            if name in exact:
-                return [exact[name]]
-            if found := loose.get(folded(name)) or endings.get(folded(name)):
-                return found
-            # A whole path from another computer ends in the photo's name.
-            parts = folded(name).split("/") if re.match(r"/|[A-Za-z]:/", name) else []
-            tails = ("/".join(parts[start:]) for start in range(len(parts)))
-            return next((loose[tail] for tail in tails if tail in loose), [])
-
+        finder = _PhotoFinder(photos, self.lines)
         matched: list[Line | None] = [None] * len(photos)
         strays = []
         for line in self.lines:
-            found = candidates(line)
+            found = finder.find(line)
             if len(found) > 1:
                 names = " and ".join(photos[index].image for index in found[:2])
                 raise RetivasError(f'{self.path}, row {line.number}: "{line.image}" fits {names}; give its whole path')
@@ -95,9 +79,53 @@ class Manifest:
                 )
             else:
                 matched[found[0]] = line
-        if not any(matched):
+        if must_match and not any(matched):
             example = f'"{strays[0].image}"' if strays else "its empty table"
             raise RetivasError(
                 f'no row of {self.path} names one of the photos: compare {example} with "{photos[0].image}"'
             )
         return matched, strays
+
+
+class _PhotoFinder:
+    """Finds the photos that a line may mean. A folder that the line names must be one that the photo lies in."""
+
+    def __init__(self, photos: Sequence[Input], lines: Sequence[Line]) -> None:
+        self._photos, self._exact = photos, {photo.image: index for index, photo in enumerate(photos)}
+        self._by_name, self._by_ending = defaultdict(list), defaultdict(list)
+        wanted = {folded(_tidied(line.image)) for line in lines}
+        for index, photo in enumerate(photos):
+            self._by_name[folded(photo.image)].append(index)
+            for ending in _endings(photo.path):
+                if not photo.is_dropped or "/" in ending:  # a bare name means the cohort's photo
+                    for spelling in {ending, picture_stem(ending)} & wanted:
+                        self._by_ending[spelling].append(index)
+
+    def find(self, line: Line) -> list[int]:
+        name = _tidied(line.image)
+        if name in self._exact:
+            return [self._exact[name]]
+        if found := self._by_name.get(folded(name)) or self._by_ending.get(folded(name)):
+            return found
+        if not re.match(r"/|[A-Za-z]:/", name):
+            return []
+        namesakes = next((self._by_name[ending] for ending in _endings(name) if ending in self._by_name), [])
+        return [index for index in namesakes if _is_other_path_to(name, self._photos[index])]
+
+
+def _is_other_path_to(whole_path: str, photo: Input) -> bool:
+    """It leads to the same content; or it is from another computer, and the folder given has the same name in it."""
+    if Path(whole_path).is_file() and Path(photo.path).is_file():
+        return filecmp.cmp(whole_path, photo.path, shallow=False)
+    depth = photo.image.count("/") + 2
+    return _endings(whole_path)[-depth:] == _endings(photo.path)[-depth:]
+
+
+def _tidied(image: str) -> str:
+    return re.sub(r"^(\.{1,2}/)+", "", re.sub(r"[\\/]+", "/", image))
+
+
+def _endings(path: str) -> list[str]:
+    """From the whole path to the file's name."""
+    parts = folded(Path(path).as_posix()).split("/")
+    return ["/".join(parts[start:]) for start in range(len(parts))]

@@ -1,5 +1,6 @@
 """The commands that run photos into an output folder."""
 
+import signal
 import time
 from collections import Counter, defaultdict
 from contextlib import closing
@@ -11,6 +12,7 @@ import typer
 
 from retivas.cli import options
 from retivas.cli.display import progress, say
+from retivas.flags import Flag, flags_of
 from retivas.methods import DEFAULT_METHOD
 
 _SHOWN = 20
@@ -22,6 +24,12 @@ Manifest = Annotated[
 SaveScore = Annotated[bool, typer.Option("--save-score", help="Also write the probability maps.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 Masks = Annotated[Path | None, typer.Option(metavar="DIR", help="Your own masks, named like the photos.")]
+Forget = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="OPTION", help="Clear what OUT remembers: manifest, pixel-size-um, vessels, artery-vein, disc or all."
+    ),
+]
 
 
 def segment(
@@ -32,6 +40,7 @@ def segment(
     parameters: options.ParameterFile = None,
     model: options.Model = None,
     manifest: Manifest = None,
+    forget: Forget = None,
     save_score: SaveScore = False,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
@@ -54,6 +63,7 @@ def analyze(
     vessels: Masks = None,
     artery_vein: Masks = None,
     disc: Masks = None,
+    forget: Forget = None,
     overlays: Annotated[bool, typer.Option("--overlays", help="Also write a picture of each eye's results.")] = False,
     save_score: SaveScore = False,
     seed: options.Seed = 0,
@@ -65,9 +75,9 @@ def analyze(
 
 
 def _run(**arguments: Any) -> None:
-    from retivas.batch.cohort import NO_LINE, Cohort
+    from retivas.batch.cohort import Cohort
 
-    started, cohort = time.monotonic(), Cohort(**arguments)
+    started, cohort = time.monotonic(), Cohort(**arguments, notify=say)
     causes, reports = Counter[str](), defaultdict[str, list[str]](list)
     reports["Manifest rows with no photo"] = [f"row {line.number}: {line.image}" for line in cohort.rows_without_photo]
     reports["Passed over, as they do not start like a picture"] = list(map(str, cohort.passed_over))
@@ -76,8 +86,10 @@ def _run(**arguments: Any) -> None:
         if row["status"] != "ok":
             causes[row["message"].split(":")[0].split(";")[0]] += 1
             reports["Failed"].append(f"{row['image']}: {row['message']}")
-        if NO_LINE in row["message"]:
+        if Flag.NO_MANIFEST_ROW in flags_of(row):
             reports["Photos with no manifest row"].append(row["image"])
+        if Flag.REVIEW_OUTDATED in flags_of(row):
+            reports["Eyes to look at again, as their result is not the one that was reviewed"].append(row["image"])
         if row.get("eye_detected") and row["eye_detected"] != row["eye"]:
             reports["Photos that look like the other eye than stated"].append(row["image"])
 
@@ -89,6 +101,7 @@ def _run(**arguments: Any) -> None:
             for row in progress(everything, len(cohort) - cohort.finished_before, "Photos"):
                 note(row)
     except KeyboardInterrupt:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # another would only spoil the exit
         say("Stopped. The same command finishes the rest.")
         raise typer.Exit(130) from None
     except OSError as error:

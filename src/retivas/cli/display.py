@@ -11,7 +11,7 @@ from retivas.cli.options import Format
 from retivas.errors import RetivasError
 from retivas.io.files import write_atomically
 from retivas.io.output import NAMES, is_output_folder
-from retivas.io.tables import Row, columns_of, is_missing, to_csv, to_json
+from retivas.io.tables import Row, byte_order_mark, columns_of, is_missing, to_csv, to_json
 
 Item = TypeVar("Item")
 
@@ -77,7 +77,8 @@ class Report:
         else:
             content = (to_json(document) if self.format is Format.JSON else text).encode(errors="backslashreplace")
         if self.file:
-            write_atomically(self.file, content)
+            mark = byte_order_mark(content.isascii()) if self.format is Format.CSV else b""
+            write_atomically(self.file, mark + content)
         else:
             sys.stdout.buffer.write(content)
 

@@ -27,6 +27,10 @@ class Outline:
         return [cls(hull[:, 0].astype(float)) for hull in hulls]
 
     @classmethod
+    def largest_in(cls, mask: Mask) -> "Outline | None":
+        return max(cls.all_in(mask), key=lambda each: each.diameter, default=None)
+
+    @classmethod
     def circle(cls, centre: Floats, diameter: float) -> "Outline":
         angles = np.linspace(0, 2 * np.pi, 360, endpoint=False)
         return cls(centre + diameter / 2 * np.column_stack([np.cos(angles), np.sin(angles)]))

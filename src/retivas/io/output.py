@@ -6,26 +6,22 @@ from typing import Any
 
 from retivas.errors import RetivasError
 
-FORMAT_VERSION = 2
-RECORD, ROSTER, TABLE, SEGMENTS, DICTIONARY = (
-    "retivas.json",
-    "photos.json",
-    "results.csv",
-    "segments.csv",
-    "dictionary.csv",
-)
+FORMAT_VERSION = 3
+SETTINGS, INDEX, KEPT_MANIFEST = "retivas.json", "retivas.sqlite", "retivas_manifest.json"
+TABLE, SEGMENTS, DICTIONARY = "results.csv", "segments.csv", "dictionary.csv"
 UNMATCHED = "manifest_rows_without_photo.csv"
 CORRECTIONS, CORRECTED, DROPPED, SET_ASIDE = "corrections", "corrected", "dropped", "set_aside"
-LAYERS = ("vessels", "field", "artery_vein", "disc", "cup", "score", "artery_score")
-# The folders that have a file for each photo, and the ending that it adds to the photo's name.
-ENDINGS = dict.fromkeys(LAYERS, ".png") | {"overlay": ".jpg", "segments": ".csv"}
-ENDINGS |= dict.fromkeys(("records", "landmarks", CORRECTIONS), ".json")
-NAMES = (RECORD, ROSTER, TABLE, SEGMENTS, DICTIONARY, UNMATCHED, CORRECTED, DROPPED, SET_ASIDE, *ENDINGS)
-NAMES_IN_FORMAT_1 = (RECORD, TABLE, "vessels", "field", "score", "artery_vein", "artery_score")
+# The folders that have a picture for each photo, and the ending that it adds to the photo's name.
+LAYERS = dict.fromkeys(("vessels", "field", "artery_vein", "disc", "cup", "score", "artery_score"), ".png")
+LAYERS["overlay"] = ".jpg"
+NAMES = (
+    *(SETTINGS, INDEX, KEPT_MANIFEST, TABLE, SEGMENTS, DICTIONARY, UNMATCHED),
+    *(CORRECTIONS, CORRECTED, DROPPED, SET_ASIDE, *LAYERS),
+)
 
 
 def is_output_folder(folder: Path) -> bool:
-    return (folder / RECORD).is_file()
+    return (folder / SETTINGS).is_file()
 
 
 def is_written_by_us(folder: Path) -> bool:
@@ -35,21 +31,21 @@ def is_written_by_us(folder: Path) -> bool:
 
 def layer_path(layer: str, name: str) -> str:
     """The photo's extension stays in the name, so ``a.jpg`` and ``a.png`` get different masks."""
-    return f"{layer}/{name}{ENDINGS[layer]}"
+    return f"{layer}/{name}{LAYERS[layer]}"
 
 
 def layer_folder(folder: Path, layer: str) -> Path:
     """Where an output folder keeps one kind of mask."""
-    read_record(folder)
+    read_settings(folder)
     return folder / layer
 
 
-def read_record(folder: Path) -> dict[str, Any]:
+def read_settings(folder: Path) -> dict[str, Any]:
     try:
-        record = json.loads((folder / RECORD).read_bytes())
-        is_newer = record["format_version"] > FORMAT_VERSION
+        settings = json.loads((folder / SETTINGS).read_bytes())
+        is_newer = settings["format_version"] > FORMAT_VERSION
     except (ValueError, KeyError, TypeError) as error:
-        raise RetivasError(f"{folder / RECORD} is damaged, or is not a record that retivas wrote") from error
+        raise RetivasError(f"{folder / SETTINGS} is damaged, or is not one that retivas wrote") from error
     if is_newer:
         raise RetivasError(f"{folder} was written by a newer retivas; upgrade, or choose another folder")
-    return dict(record)
+    return dict(settings)

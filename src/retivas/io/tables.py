@@ -1,5 +1,6 @@
 """Rows of named values as CSV and JSON."""
 
+import codecs
 import csv
 import io
 import json
@@ -31,6 +32,18 @@ def to_csv(columns: Sequence[str], rows: Iterable[Row]) -> bytes:
     return csv_line(columns) + b"".join(csv_line(map(row.get, columns)) for row in rows)
 
 
+def byte_order_mark(is_ascii: bool) -> bytes:
+    """What a CSV file starts with. Without the mark, Excel garbles all letters beyond ASCII."""
+    return b"" if is_ascii else codecs.BOM_UTF8
+
+
+def to_text(value: Any) -> str:
+    """A value as a table shows it."""
+    if isinstance(value, float):
+        return "" if math.isnan(value) else f"{value:.6g}"
+    return "" if value is None else str(value)
+
+
 def to_json(document: Any) -> str:
     """Strict JSON, in which a missing number is null."""
 
@@ -44,9 +57,7 @@ def to_json(document: Any) -> str:
     return json.dumps(cleaned(document), indent=2) + "\n"
 
 
-def _cell(value: Any) -> Any:
-    if isinstance(value, float):
-        return "" if math.isnan(value) else f"{value:.6g}"
+def _cell(value: Any) -> str:
     if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value):
         return f"'{value}"  # a spreadsheet would run it
-    return value
+    return to_text(value)

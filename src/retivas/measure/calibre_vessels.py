@@ -40,6 +40,8 @@ class Stretch:
 
 @dataclass(frozen=True, eq=False)
 class CalibreVessel:
+    """A stretch that may count towards CRAE or CRVE, with its width in the zone."""
+
     stretch: Stretch
     stations: Stations
     width: float

@@ -1,7 +1,7 @@
 """All that a measurement may look at: one eye's traced vessels, masks and landmarks, and the zones about its disc."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property, wraps
 from itertools import permutations
 from typing import Concatenate, ParamSpec, TypeVar
@@ -18,6 +18,7 @@ from retivas.io.masks import ARTERY_BIT, UNKNOWN, VEIN_BIT
 from retivas.measure.vasculature import Segment, Tracer, Vessel
 
 ARTERY, VEIN, VESSEL = KINDS = "artery", "vein", "vessel"  # the last is all of them
+UNCLASSED = "unclassed"  # what an artery/vein map leaves white; its segments are of the kind VESSEL
 PLURALS = {ARTERY: "arteries", VEIN: "veins", VESSEL: "vessels"}
 _LARGEST_FRAME = 1800  # a photo is halved until its field is no wider
 
@@ -54,6 +55,10 @@ class Retina:
     quality: float | None = None
     memory: dict[object, object] = field(default_factory=dict, init=False, repr=False)
 
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """Pickled without what it remembers, which can be worked out again."""
+        return Retina, tuple(getattr(self, each.name) for each in fields(self) if each.init)
+
     @property
     def disc(self) -> Outline:
         if self.layout.disc is None:
@@ -70,6 +75,11 @@ class Retina:
     def any_codes(self) -> Bytes:
         """With no artery/vein map, all vessels are of unknown kind."""
         return self.vessel_mask * np.uint8(UNKNOWN) if self.codes is None else self.codes
+
+    @property
+    def has_unclassed_vessels(self) -> bool:
+        """Beside arteries and veins."""
+        return self.codes is not None and bool(self.vessels(UNCLASSED))
 
     @cached_property
     def centre(self) -> complex:
@@ -116,7 +126,7 @@ class Retina:
     def _masks(self) -> dict[str, Bytes]:
         masks = {VESSEL: self.frame.to_working(self.vessel_mask.view(np.uint8) * np.uint8(255))}
         if self.codes is not None:
-            for kind, bit in ((ARTERY, ARTERY_BIT), (VEIN, VEIN_BIT)):
+            for kind, bit in ((ARTERY, ARTERY_BIT), (VEIN, VEIN_BIT), (UNCLASSED, UNKNOWN)):
                 masks[kind] = self.frame.to_working(cv2.threshold(self.codes & bit, 0, 255, cv2.THRESH_BINARY)[1])
         return masks
 
@@ -129,7 +139,9 @@ class Retina:
         arteries, veins = (
             tracer.trace(self.mask(kind), self.mask(rival), kind) for kind, rival in permutations([ARTERY, VEIN])
         )
-        return {ARTERY: arteries, VEIN: veins, VESSEL: arteries + veins}
+        rest = self.mask(UNCLASSED)
+        unclassed = tracer.trace(rest, cv2.max(self.mask(ARTERY), self.mask(VEIN)), VESSEL) if rest.any() else []
+        return {ARTERY: arteries, VEIN: veins, UNCLASSED: unclassed, VESSEL: arteries + veins + unclassed}
 
 
 def remembered(

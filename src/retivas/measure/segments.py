@@ -10,7 +10,7 @@ COLUMNS = {
     "segment": ("", "Its number within the photo, from 1"),
     "parent": ("", "The segment from which it leaves; empty at the disc or at a loose end"),
     "vessel": ("", "The number of the vessel that it is part of, followed through junctions"),
-    "kind": ("", "artery or vein; vessel if the photo has no artery/vein map"),
+    "kind": ("", "artery or vein; vessel if it has no class"),
     "start_x_px": ("pixels", "The end nearer the disc, to the right. A side branch starts at its trunk's edge"),
     "start_y_px": ("pixels", "The same, downwards"),
     "end_x_px": ("pixels", "The other end, to the right"),

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from retivas.methods.protocol import Method
 
 METHODS = {
-    "net": "retivas.methods.net",
+    "net": "retivas.methods.net:NET",
     "pcnn": "retivas.methods.pcnn",
     "fcm": "retivas.methods.fcm",
     "frangi": "retivas.methods.baselines:FRANGI",
@@ -29,10 +29,18 @@ DEFAULT_METHOD = "net"
 ParameterSource: TypeAlias = Parameters | Mapping[str, Any] | str | PathLike[str] | None
 
 
-def load_method(name: str) -> Method:
+def load_method(name: str, model: str | PathLike[str] | None = None) -> Method:
+    """With a user's ``model`` in place of the shipped one."""
     if name not in METHODS:
         raise RetivasError(f"unknown method '{name}'; the choices are {', '.join(METHODS)}")
-    return cast("Method", pkgutil.resolve_name(METHODS[name]))
+    if model and not takes_model(name):
+        raise RetivasError(f"the method {name} uses no model")
+    method = pkgutil.resolve_name(METHODS[name])
+    return cast("Method", method.with_model(model) if model else method)
+
+
+def takes_model(name: str) -> bool:
+    return hasattr(load_method(name), "with_model")
 
 
 def choose_parameters(method: str, preset: str = "default", changes: ParameterSource = None) -> Parameters:

@@ -29,7 +29,10 @@ class VesselMap:
 
 
 class Method(Protocol):
-    """A module or an object with these two names is a method."""
+    """A module or an object with these two names is a method.
+
+    One that runs a trained model also has ``with_model(path)``, which gives the same method with that model.
+    """
 
     @property
     def PRESETS(self) -> Mapping[str, Parameters]:

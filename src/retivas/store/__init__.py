@@ -1,1 +1,1 @@
-"""An output folder: who may write to it, each photo's record, corrections, and the tables made from them."""
+"""An output folder: masks as PNG, reviews as JSON, an SQLite index of the rest, and CSV files that are only written."""

@@ -1,8 +1,9 @@
-"""Write one eye's results into a folder, and bring them back to be measured again."""
+"""Turn what the pipeline found into files and a `Result`, and bring an eye back from them. Workers call this too."""
 
+import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,57 +12,142 @@ import numpy as np
 from numpy.typing import NDArray
 
 from retivas.anatomy.landmarks.layout import Layout
+from retivas.arrays import Bytes
+from retivas.errors import RetivasError
+from retivas.eye import EDITED, Eye, Segmentation
+from retivas.flags import Doubt
 from retivas.imaging.field import Field
 from retivas.imaging.outlines import Outline
 from retivas.io.files import write_atomically
-from retivas.io.masks import to_codes
-from retivas.io.output import layer_path
+from retivas.io.masks import UNKNOWN, to_codes, write_picture
+from retivas.io.output import CORRECTED, layer_path
 from retivas.io.photos import Photo
-from retivas.io.tables import csv_line
+from retivas.io.tables import csv_line, to_text
 from retivas.measure.photo_info import PhotoInfo
-from retivas.measure.retina import Retina
-from retivas.measure.segments import describe_segments
+from retivas.methods.protocol import VesselMap
+from retivas.parameters import Parameters
+from retivas.store.results import Result, digest
+from retivas.store.reviews import Review
 
 
-def write_geometry(folder: Path, name: str, retina: Retina, facts: PhotoInfo) -> list[str]:
-    """The landmarks and the segments. Returns their paths."""
-    layout, paths = retina.layout, [layer_path(layer, name) for layer in ("landmarks", "segments")]
+def describe(found: Segmentation) -> Result:
+    """All of a result but its files and where it came from."""
+    chosen = {f"{found.method}_{name}": float(value) for name, value in found.working.chosen.items()}
+    if not isinstance(found, Eye):
+        return Result({"status": "ok", **chosen})
+    values = _measured_values(found) | chosen
+    return Result(
+        values,
+        pixels_sha256=sha256_of_pixels(found.photo.pixels),
+        fingerprint=fingerprint(found.retina.any_codes, values),
+        geometry=_geometry(found),
+        segments=_segment_lines(found),
+    )
+
+
+def with_pictures(result: Result, folder: Path, paths: Mapping[str, str], found: Segmentation) -> Result:
+    """Write the layers that ``paths`` names. Where there is no such picture, none from before may stay."""
+    values, files = dict(result.values), {}
+    for layer, path in paths.items():
+        picture = getattr(found, layer)
+        values[layer] = None if picture is None else path
+        if picture is None:
+            (folder / path).unlink(missing_ok=True)
+            continue
+        if layer == "overlay":
+            from retivas.drawing.pictures import encode
+
+            write_atomically(folder / path, encode(picture()))
+        else:
+            write_picture(folder / path, picture)
+        files[path] = (folder / path).stat().st_size
+    return replace(result, values=values, files=files)
+
+
+def write_corrected(
+    folder: Path, name: str, eye: Eye, automatic: Result, review: Review, earlier: Result | None
+) -> Result:
+    """``eye`` has the review's edits in it. Only the masks that they touch are written."""
+    values = automatic.values | _measured_values(eye) | ({} if eye.layout.cup else {"cup": None})
+    corrected = Result(
+        values, review.recipe(automatic), fingerprint=automatic.fingerprint, segments=_segment_lines(eye)
+    )
+    if earlier:
+        earlier.remove_files(folder, keeps_all=replaces_reviewed(earlier, corrected, review.seen))
+    edited = [layer for layer in ("vessels", "artery_vein", "disc") if eye.origins.get(layer) == EDITED]
+    return with_pictures(corrected, folder, {layer: f"{CORRECTED}/{layer_path(layer, name)}" for layer in edited}, eye)
+
+
+def replaces_reviewed(earlier: Result, new: Result, seen: str) -> bool:
+    """Whether masks that a reviewer approved are giving way to others. They are worth keeping."""
+    return bool(seen) and earlier.fingerprint == seen != new.fingerprint
+
+
+def restore(folder: Path, result: Result, photo: Photo) -> Eye:
+    """The automatic eye, with no network run. Of the method's own work it has only the mask."""
+    from retivas.measure.retina import VESSEL, Retina
+
+    assert result.geometry
+    stored, values = json.loads(result.geometry), result.values
+    disc, cup = (stored[part] and Outline(np.array(stored[part])) for part in ("disc", "cup"))
+    fovea, temporal = (stored[part] and np.array(stored[part]) for part in ("fovea", "temporal"))
+    field, codes = Field(np.array(stored["field"]), stored["field_diameter"]), read_codes(folder, values)
+    vessels, classes = codes > 0, codes if values.get("artery_vein") else None
+    layout = Layout(disc, cup, fovea, temporal)
+    retina = Retina(photo.brightness, field, vessels, classes, layout, stored["why_no_artery_vein"], values["quality"])
+    side, side_source = (None, None) if values["eye_source"] == "detected" else (values["eye"], values["eye_source"])
+    info = PhotoInfo(
+        values["pixel_size_um"], values["pixel_size_source"], side, side_source, (*stored["header_doubts"],)
+    )
+    working = VesselMap(retina.frame, retina.mask(VESSEL) / np.float32(255))
+    found = Segmentation(photo, vessels, field.mask(photo.shape), result.made_with["method"], Parameters(), working)
+    doubts = tuple(Doubt(*each) for each in stored["doubts"])
+    return Eye(**vars(found), retina=retina, info=info, origins=stored["origins"], doubts=doubts)
+
+
+def read_codes(folder: Path, values: Mapping[str, Any]) -> Bytes:
+    """A row's artery/vein map, or else its vessels. It is faster than `read_picture`, as we know what we wrote."""
+    content = (folder / (values.get("artery_vein") or values["vessels"])).read_bytes()
+    picture = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
+    if picture is None:
+        raise RetivasError("a mask in the output folder is damaged; run the command that made it again")
+    return (
+        to_codes(cv2.cvtColor(picture, cv2.COLOR_BGR2RGB)) if picture.ndim == 3 else (picture > 0) * np.uint8(UNKNOWN)
+    )
+
+
+def fingerprint(codes: Bytes, values: Mapping[str, Any]) -> str:
+    """Micrometres are left out, so that a pixel size can be given after the review."""
+    numbers = {name: value for name, value in values.items() if isinstance(value, int | float) and "_um" not in name}
+    return digest(sha256_of_pixels(codes), sorted((name, to_text(value)) for name, value in numbers.items()))
+
+
+def sha256_of_pixels(pixels: NDArray) -> str:
+    checksum = hashlib.sha256(str(pixels.shape).encode())
+    checksum.update(np.ascontiguousarray(pixels).data)
+    return checksum.hexdigest()
+
+
+def _measured_values(eye: Eye) -> dict[str, Any]:
+    return {"status": "ok", "message": "; ".join(eye.notes), "flags": ";".join(eye.flags), **eye.measurements}
+
+
+def _segment_lines(eye: Eye) -> bytes:
+    return b"".join(csv_line(row.values()) for row in eye.segments)
+
+
+def _geometry(eye: Eye) -> str:
+    layout, field = eye.layout, eye.retina.field_of_view
     stored = {
-        "field": retina.field_of_view.outline,
-        "field_diameter": retina.field_of_view.diameter,
+        "field": field.outline,
+        "field_diameter": field.diameter,
         "disc": layout.disc and layout.disc.points,
         "cup": layout.cup and layout.cup.points,
         "fovea": layout.fovea,
         "temporal": layout.temporal,
-        "quality": retina.quality,
-        "why_no_artery_vein": retina.why_no_codes,
-        "facts": asdict(facts),
+        "why_no_artery_vein": eye.retina.why_no_codes,
+        "header_doubts": eye.info.doubts,
+        "doubts": eye.doubts,
+        "origins": eye.origins,
     }
-    write_atomically(folder / paths[0], json.dumps(stored, default=lambda array: array.tolist()).encode())
-    rows = describe_segments(retina, facts.pixel_size_um)
-    write_atomically(folder / paths[1], b"".join(csv_line(row.values()) for row in rows))
-    return paths
-
-
-def restore(folder: Path, name: str, row: Mapping[str, Any], photo: Photo) -> tuple[Retina, PhotoInfo]:
-    """The eye as it was measured, with no network run."""
-    stored = json.loads((folder / layer_path("landmarks", name)).read_bytes())
-    disc, cup = (stored[part] and Outline(np.array(stored[part])) for part in ("disc", "cup"))
-    fovea, temporal = (stored[part] and np.array(stored[part]) for part in ("fovea", "temporal"))
-    codes = to_codes(read_layer(folder / row["artery_vein"])) if row.get("artery_vein") else None
-    retina = Retina(
-        photo.brightness,
-        Field(np.array(stored["field"]), stored["field_diameter"]),
-        (read_layer(folder / row["vessels"]) if codes is None else codes) > 0,
-        codes,
-        Layout(disc, cup, fovea, temporal),
-        stored["why_no_artery_vein"],
-        stored["quality"],
-    )
-    return retina, PhotoInfo(**stored["facts"] | {"doubts": tuple(stored["facts"]["doubts"])})
-
-
-def read_layer(path: Path) -> NDArray:
-    """Faster than `read_picture`, as we know what we wrote."""
-    picture = np.asarray(cv2.imdecode(np.frombuffer(path.read_bytes(), np.uint8), cv2.IMREAD_UNCHANGED))
-    return cv2.cvtColor(picture, cv2.COLOR_BGR2RGB) if picture.ndim == 3 else picture
+    return json.dumps(stored, default=lambda array: array.tolist())

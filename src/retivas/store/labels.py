@@ -1,13 +1,12 @@
 """The eyes of an output folder that a person has corrected or accepted, as labels to train on."""
 
-import json
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
 from retivas.errors import RetivasError
-from retivas.io.output import CORRECTED, layer_path
-from retivas.store.corrections import ACCEPTED, EXCLUDED, Corrections, reviewed_names
-from retivas.store.records import Record
+from retivas.store.folder import OutputFolder
+from retivas.store.migrate import open_folder
 
 
 @dataclass(frozen=True)
@@ -21,25 +20,28 @@ class Labels:
 
 
 def reviewed_eyes(folder: Path) -> list[Labels]:
-    eyes = []
-    for name in sorted(reviewed_names(folder)):
-        if not (record := Record.read(folder, name)) or record.row["status"] != "ok":
-            continue
-        corrections = Corrections.current(folder, name, record)
-        if corrections.review == EXCLUDED or not (corrections.edits or corrections.review == ACCEPTED):
-            continue
-        result, photo = (
-            corrections.result(folder, name, record) if corrections.edits else record,
-            record.find_photo(folder),
-        )
-        if not (result and photo):
-            raise RetivasError(
-                f"{name}: the photo has moved, or its corrections are not applied; run 'retivas analyze' again"
-            )
-        home = folder / CORRECTED if corrections.edits else folder
-        fovea = json.loads((home / layer_path("landmarks", name)).read_bytes())["fovea"]
-        classes, disc = (result.row.get(layer) and folder / result.row[layer] for layer in ("artery_vein", "disc"))
-        eyes.append(Labels(name, photo, folder / result.row["vessels"], classes, disc, fovea and tuple(fovea)))
+    """Only those whose stored result is the one that the reviewer saw."""
+    with closing(open_folder(folder, needs_index=True)) as output:
+        eyes = [labels for name in sorted(output.reviews.names()) if (labels := _labels(output, name))]
     if not eyes:
-        raise RetivasError(f"{folder} has no eye that was corrected or accepted in 'retivas view'")
+        raise RetivasError(f"{folder} has no eye whose present result was corrected or accepted in 'retivas view'")
     return eyes
+
+
+def _labels(folder: OutputFolder, name: str) -> Labels | None:
+    automatic = folder.get(name)
+    review = automatic and folder.reviews.of(name, automatic)
+    if not (automatic and review) or review.review == "excluded":
+        return None
+    if not (review.verdict_on(automatic) == "accepted" or review.has_edits_of(automatic)):
+        return None
+    result = folder.corrected(name, automatic, review) if review.edits else automatic
+    photo = automatic.find_photo(folder.path)
+    if not (result and photo and automatic.is_whole(folder.path)):
+        raise RetivasError(
+            f"{name}: the photo has moved, or its masks are not as reviewed; run 'retivas analyze' again"
+        )
+    values = result.values
+    classes, disc = (folder.path / values[layer] if values.get(layer) else None for layer in ("artery_vein", "disc"))
+    fovea = None if values["fovea_x_px"] is None else (values["fovea_x_px"], values["fovea_y_px"])
+    return Labels(name, photo, folder.path / values["vessels"], classes, disc, fovea)

@@ -1,38 +1,35 @@
 """Photos that are dropped onto the page join the folder, under its settings."""
 
 import re
+from contextlib import closing
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from retivas.batch.inputs import Input, folded, storage_name
-from retivas.batch.job import Job, may_crash
+from retivas.batch.job import Job, Task, may_crash
 from retivas.batch.workers import WorkerPool
 from retivas.errors import RetivasError
 from retivas.io.files import write_atomically
 from retivas.io.output import DROPPED
 from retivas.methods import DEFAULT_METHOD, choose_parameters
-from retivas.store.folder import check_folder, write_settings
-from retivas.store.records import clear
-from retivas.store.roster import Entry, Roster
-from retivas.store.tables import Tables
-from retivas.viewer.desk import Desk
+from retivas.store.folder import OutputFolder
+from retivas.store.index import Entry
+from retivas.viewer.session import ReviewSession
 
 _RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)|\.|$", re.IGNORECASE)  # by Windows, or hidden
 
 
-def start_empty(folder: Path) -> None:
-    job = Job(folder, DEFAULT_METHOD, choose_parameters(DEFAULT_METHOD), analyzes=True)
-    check_folder(folder, job.settings, ())
-    write_settings(folder, job.settings)
-    Roster([]).write(folder)
-    Tables(folder, Roster([])).write({})
+def start_empty(path: Path) -> None:
+    settings = Job(path, DEFAULT_METHOD, choose_parameters(DEFAULT_METHOD), analyzes=True).settings
+    with closing(OutputFolder(path)) as folder, folder.writing():
+        folder.write_settings(settings)
+        folder.list_photos([], settings, [])
+        folder.exporter.write_tables()
 
 
-def drop(desk: Desk, file_name: str, content: bytes, models: dict[str, Any]) -> int:
-    """Returns the new row's id."""
-    settings, folder = desk.settings, desk.folder
-    if not desk.has_records:
-        raise RetivasError("this folder is from an older retivas; run the command that made it again first")
+def drop(session: ReviewSession, file_name: str, content: bytes, models: dict[str, Any]) -> str:
+    """Returns the name under which the photo is stored."""
+    settings, folder = session.folder.settings, session.folder.path
     layers, method = settings["layers"], settings["method"]
     job = Job(
         folder,
@@ -46,20 +43,24 @@ def drop(desk: Desk, file_name: str, content: bytes, models: dict[str, Any]) -> 
     )
     if any(job.settings.get(key) != settings.get(key) for key in ("weights_sha256", "landmarks_sha256")):
         raise RetivasError(
-            "this folder was made with other weights; give 'retivas view' the same --model and --landmark-model"
+            "this folder was made with other weights; give 'retivas view' the same --model and --landmark-model, "
+            "or run 'retivas analyze' into it again"
         )
-    with desk.writing():
-        taken = {folded(name) for entry in desk.roster.entries for name in (entry.name, entry.image)}
+    with session.writing():
+        entries = list(session.folder.index.entries())
+        taken = {folded(name) for entry in entries for name in (entry.name, entry.image)}
         path = _free_path(folder, file_name, taken)
         write_atomically(path, content)
-        photo = Input(str(path), f"{DROPPED}/{path.name}", storage_name(f"{DROPPED}/{path.name}", taken))
-        ((_, outcome),) = WorkerPool(job, isolates=may_crash(photo)).as_finished([photo])
-        record = job.settle(photo, outcome)
-        if record.row["status"] != "ok":  # kept, it would fail every later run
-            clear(folder, photo.stored_as)
+        image = f"{DROPPED}/{path.name}"
+        task = Task(photo := Input(str(path), image, storage_name(image, taken), is_dropped=True))
+        batches = WorkerPool(job.process, isolates=may_crash(photo)).in_batches([task], 1)
+        (result,) = [job.settle(task, outcome) for batch in batches for _, outcome in batch]
+        if isinstance(result, str) or not result.is_ok:  # kept, it would fail every later run
             path.unlink()
-            raise RetivasError(record.row["message"])
-        return desk.added(Entry(photo.image, photo.stored_as), record)
+            raise RetivasError(result if isinstance(result, str) else result.values["message"])
+        with session.changing_row(photo.stored_as):
+            session.folder.add(Entry(len(entries), image, photo.stored_as), result)
+        return photo.stored_as
 
 
 def _free_path(folder: Path, file_name: str, taken: set[str]) -> Path:

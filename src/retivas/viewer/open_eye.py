@@ -1,79 +1,59 @@
 """One eye, held in memory while it is looked at and corrected."""
 
-from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from retivas.arrays import Points
 from retivas.errors import RetivasError
-from retivas.io.photos import Photo
+from retivas.eye import Eye
 from retivas.measure.curves import arc_length, arc_over_chord
 from retivas.measure.panel import measure
 from retivas.measure.panel.calibre import chosen_vessels
-from retivas.measure.retina import VESSEL
+from retivas.measure.retina import VESSEL, Retina
 from retivas.measure.vasculature import Segment
-from retivas.store.corrections import Corrections
-from retivas.store.edits import apply_edits, swap_of
-from retivas.store.eyes import restore
-from retivas.store.records import Record, digest
-from retivas.viewer.messages import Change, Swap, Undo
+from retivas.overrides import Brush, Edit, apply_overrides, swap_of
+from retivas.viewer.messages import Action, Swap, Undo
 
 
 class OpenEye:
-    def __init__(self, folder: Path, name: str, record: Record, photo: Photo) -> None:
-        self.folder, self.name, self.record, self.photo = folder, name, record, photo
-        self._automatic, self.facts = restore(folder, name, record.row, photo)
-        self.corrections, self.retina = Corrections(record.sha256), self._automatic
-
-    def adopt(self, stored: Corrections) -> None:
-        """Follow what is on disk, where another viewer may have been at work."""
-        if stored.edits != self.corrections.edits:
-            self.retina = apply_edits(self._automatic, stored.edits)
-        self.corrections = stored
+    def __init__(self, automatic: Eye) -> None:
+        self.automatic = self.eye = automatic
+        self.edits: list[Edit] = []
 
     @property
-    def version(self) -> str:
-        return digest(self.corrections.basis(self.record))
-
-    @property
-    def measured(self) -> tuple[dict[str, Any], tuple[str, ...]]:
-        return measure(self.retina, self.facts)
+    def retina(self) -> Retina:
+        return self.eye.retina
 
     @property
     def calibres(self) -> dict[str, Any]:
         """What a person waits for after an edit. The rest of the panel can follow."""
-        return measure(self.retina, self.facts, ("crae", "crve", "avr"))[0]
+        return measure(self.retina, self.eye.info, ("crae", "crve", "avr"))[0]
 
-    def change(self, change: Change) -> None:
-        """The edit is on disk before anything shows it."""
-        if change.version != self.version:
-            raise RetivasError("this eye was changed elsewhere; it has been loaded again")
-        if isinstance(change.edit, Undo) or self._swaps_back(change.edit):
-            edits = self.corrections.edits[:-1]
-            retina = apply_edits(self._automatic, edits)
-        else:
-            edit = self._swap(change.edit) if isinstance(change.edit, Swap) else change.edit.model_dump(mode="json")
-            edits, retina = [*self.corrections.edits, edit], apply_edits(self.retina, [edit])
-        corrections = replace(self.corrections, edits=edits)
-        corrections.write(self.folder, self.name)
-        self.corrections, self.retina = corrections, retina
+    def show(self, edits: list[Edit]) -> None:
+        """Only the new edits are applied, if the others already are."""
+        done = len(self.edits) if edits[: len(self.edits)] == self.edits else 0
+        self.eye, self.edits = apply_overrides(self.eye if done else self.automatic, edits[done:]), edits
 
-    def _swaps_back(self, edit: object) -> bool:
+    def edits_after(self, action: Action) -> list[Edit]:
+        if isinstance(action, Undo) or self._swaps_back(action):
+            return self.edits[:-1]
+        return [*self.edits, self._swap(action) if isinstance(action, Swap) else action]
+
+    def _swaps_back(self, edit: Action) -> bool:
         """A second click takes a swap back. Swapping anew would not, as the vessel has joined others since."""
-        last = self.corrections.edits[-1] if self.corrections.edits else {}
-        if not (isinstance(edit, Swap) and edit.whole and last.get("action") == "relabel"):
+        last = self.edits[-1] if self.edits else None
+        if not (isinstance(edit, Swap) and edit.whole and isinstance(last, Brush) and last.action == "relabel"):
             return False
         segment = self.segment(edit.segment)
         middle = segment.points[len(segment.points) // 2]
-        strokes = ((np.array(stroke["points"]) @ [1, 1j], stroke["width"]) for stroke in last["strokes"])
-        return segment.kind == last["label"] and any(np.abs(line - middle).min() < width / 2 for line, width in strokes)
+        strokes = ((np.array(stroke.points) @ [1, 1j], stroke.width) for stroke in last.strokes)
+        return segment.kind == last.label and any(np.abs(line - middle).min() < width / 2 for line, width in strokes)
 
-    def _swap(self, swap: Swap) -> Any:
+    def _swap(self, swap: Swap) -> Brush:
         segment = self.segment(swap.segment)
         if segment.kind == VESSEL:
-            raise RetivasError("this photo has no artery/vein map; paint arteries and veins with the brush")
+            raise RetivasError("this vessel has no class; paint it as an artery or a vein with the brush")
         if not swap.whole:
             return swap_of([segment])
         below = next(vessel for vessel in self.retina.vessels() if segment in vessel.segments).segments[:1]
@@ -115,7 +95,7 @@ class OpenEye:
             {"kind": vessel.stretch.segments[0].kind, "width": vessel.width, "marks": _flat(vessel.stations.edges)}
             for vessel in chosen_vessels(retina)
         ]
-        return {"version": self.version, "segments": segments, "calibreVessels": calibre_vessels}
+        return {"segments": segments, "calibreVessels": calibre_vessels}
 
     def details(self, number: int, place: complex) -> dict[str, Any]:
         """A segment's figures, and its profile nearest to a place."""

@@ -16,8 +16,8 @@ import uvicorn
 from retivas.errors import RetivasError
 from retivas.io.output import is_output_folder
 from retivas.viewer.app import create_app
-from retivas.viewer.desk import Desk
 from retivas.viewer.guard import Guard
+from retivas.viewer.session import ReviewSession
 
 mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherwise, and browsers then refuse modules
 
@@ -34,33 +34,34 @@ def serve(
         from retivas.viewer.dropping import start_empty
 
         start_empty(folder)
-    desk, token = Desk(folder.absolute()), secrets.token_urlsafe(32)
+    session, token = ReviewSession(folder.absolute()), secrets.token_urlsafe(32)
     with socket.create_server(("127.0.0.1", port)) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         port = listener.getsockname()[1]
-        app = Guard(create_app(desk, models), token, port)
+        app = Guard(create_app(session, models), token, port)
         config = uvicorn.Config(
             app, log_level="error", lifespan="off", ws="none", proxy_headers=False, timeout_graceful_shutdown=5
         )
         config.load()
         address = f"http://127.0.0.1:{port}/?token={token}"
         announce(address)
-        threading.Thread(target=_warm_up, args=(desk,), daemon=True).start()
+        threading.Thread(target=_warm_up, args=(session,), daemon=True).start()
         if opens_browser:
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
         try:
             uvicorn.Server(config).run([listener])
         finally:
-            desk.save()
+            session.save()
 
 
-def _warm_up(desk: Desk) -> None:
+def _warm_up(session: ReviewSession) -> None:
     """Load the measuring code while the person looks at the cohort, but not while its first screen is being made."""
-    desk.was_shown.wait(3)
+    session.was_shown.wait(3)
     time.sleep(0.5)
     with suppress(RetivasError, OSError):
-        desk.catch_up()
-        if "ok" in (statuses := desk.table.texts("status")):
-            desk.eye(statuses.index("ok")).shapes()
+        session.catch_up()
+        names = (name for name in session.table.names[:20] if not session.why_read_only(name))
+        if name := next(names, None):
+            session.eye(name).shapes()
     gc.collect()
     gc.freeze()  # or the collector would walk through all of the libraries in the middle of an edit

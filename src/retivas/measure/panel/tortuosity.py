@@ -14,6 +14,7 @@ from retivas.measure.definition import PER_AREA, PER_LENGTH, RATIO, Measurement,
 from retivas.measure.retina import (
     ARTERY,
     KINDS,
+    UNCLASSED,
     VEIN,
     VESSEL,
     WHOLE,
@@ -42,7 +43,7 @@ def _lines(retina: Retina, kind: str, zone: Zone) -> list[Points]:
 @remembered
 def _scores(retina: Retina, kind: str, zone: Zone, score: Callable[[Points], float | None]) -> list[float]:
     if kind == VESSEL and retina.codes is not None:
-        return _scores(retina, ARTERY, zone, score) + _scores(retina, VEIN, zone, score)
+        return [value for part in (ARTERY, VEIN, UNCLASSED) for value in _scores(retina, part, zone, score)]
     return [score(line) or 0.0 for line in _lines(retina, kind, zone)]
 
 

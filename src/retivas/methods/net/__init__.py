@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import ClassVar
 
 import cv2
 import numpy as np
@@ -11,7 +12,7 @@ from retivas.imaging.colour import without_tint
 from retivas.imaging.field import Field
 from retivas.imaging.frame import Frame
 from retivas.imaging.morphology import remove_small_blobs
-from retivas.io.models import Model, load_model
+from retivas.io.models import Model, ModelPath, load_model
 from retivas.io.photos import Photo
 from retivas.methods.net.inputs import MULTIPLE, normalise, working_diameter
 from retivas.methods.protocol import VesselMap
@@ -25,11 +26,23 @@ class NetParameters(Parameters):
     min_blob: int = between(30, 0, 100_000)  # working pixels
 
 
-PRESETS = {"default": NetParameters()}
+@dataclass(frozen=True)
+class Net:
+    """The method, with the shipped model or a user's."""
+
+    model: ModelPath = None
+    PRESETS: ClassVar = {"default": NetParameters()}
+
+    def with_model(self, model: ModelPath) -> "Net":
+        return Net(model)
+
+    def find_vessels(
+        self, photo: Photo, field: Field, parameters: NetParameters, rng: np.random.Generator
+    ) -> VesselMap:
+        return run_model(load_model(self.model), photo, field, parameters)
 
 
-def find_vessels(photo: Photo, field: Field, parameters: NetParameters, rng: np.random.Generator) -> VesselMap:
-    return run_model(load_model(), photo, field, parameters)
+NET = Net()
 
 
 def run_model(model: Model, photo: Photo, field: Field, parameters: NetParameters = NetParameters()) -> VesselMap:

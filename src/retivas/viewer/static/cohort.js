@@ -9,6 +9,7 @@ const NUMBERS = ["quality", "crae_px", "crve_px", "avr"];
 const FILTERS = {
   "All photos": () => true,
   "Not reviewed": (row) => row.status === "ok" && !row.review,
+  "Look again": (row) => row.flags.includes("review_outdated"),
   Accepted: (row) => row.review === "accepted",
   Excluded: (row) => row.review === "excluded",
   Corrected: (row) => row.corrected,
@@ -70,7 +71,7 @@ function cell(row, column) {
 }
 
 function verdict(row) {
-  return [{ accepted: "✓ accepted", excluded: "✕ excluded" }[row.review], row.corrected && "✎ corrected"].filter(Boolean).join(" ");
+  return [{ accepted: "✓ accepted", excluded: "✕ excluded" }[row.review], row.corrected && "✎ corrected", FILTERS["Look again"](row) && "↻ look again"].filter(Boolean).join(" ");
 }
 
 function showPage() {

@@ -97,10 +97,14 @@ function submit(change) {
   });
 }
 
-/** `change` has a review or a note. The eye is named, as another may be open by its turn. */
+/** `change` has a review or a note. The eye is named, as another may be open by its turn. A verdict says what was seen. */
 function review(key, change) {
   return inTurn(async () => {
-    const row = await ask(`eyes/${key}/review`, "PUT", change);
+    const seen = "review" in change ? { version: scene.key === key ? state.version : "" } : {};
+    const row = await ask(`eyes/${key}/review`, "PUT", { ...change, ...seen }).catch((error) => {
+      if (seen.version) openEye(key);
+      throw error;
+    });
     if (state && scene.key === key) show({ ...state, row });
   });
 }
