@@ -2,7 +2,7 @@
 
 python benchmarks/speed.py DATA [PART...]
 
-F is the time of scikit-image's Frangi filter on a DRIVE photo. All parts together take about 40 minutes on two cores.
+F is the time of scikit-image's Frangi filter on a DRIVE photo. All parts together take about 45 minutes on two cores.
 """
 
 import os
@@ -16,7 +16,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import cv2
-from timing import cohorts, commands, photos, viewer
+from timing import cohorts, commands, photos, stored, viewer
 from timing.bench import Bench
 
 PARTS = {
@@ -25,6 +25,7 @@ PARTS = {
     "commands": commands.each_command,
     "cores": cohorts.two_cores,
     "scale": cohorts.many_photos,
+    "stored": stored.many_results,
     "viewer": viewer.in_a_browser,
 }
 

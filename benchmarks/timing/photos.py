@@ -4,9 +4,9 @@ from reference import plain_fcm
 
 import retivas
 from retivas.batch.inputs import find_inputs
-from retivas.batch.job import Job
+from retivas.batch.job import Job, Task
 from retivas.methods import choose_parameters
-from retivas.store.folder import write_settings
+from retivas.store.folder import OutputFolder
 from timing.bench import header, row, seconds
 
 
@@ -22,8 +22,8 @@ def each_method(bench):
 
         def work(photo, method=method, title=title):
             job = Job(bench.fresh(), method, choose_parameters(method), analyzes=title == "`analyze`")
-            write_settings(job.folder, {})
-            assert job(photo).row["status"] == "ok"
+            OutputFolder(job.folder).write_settings({})
+            assert job.process(Task(photo)).is_ok
 
         row(title, *(bench.in_f(seconds(work, find_inputs(paths))) for paths in sizes.values()))
     for call in (retivas.segment, retivas.analyze):

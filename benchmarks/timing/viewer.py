@@ -1,28 +1,13 @@
 """The viewer in Chromium, from a person's action until the page shows its result."""
 
-import shutil
 import statistics
 import time
 
 from browsing import browser_page, on_screen, viewer, wait_for_eye
 
 import retivas
-from retivas.io.output import layer_path
-from retivas.store.roster import Entry, Roster
-from retivas.store.tables import Tables
 from timing.bench import header, row
-
-
-def enlarge(out, size):
-    """Repeat a run's records until it lists ``size`` photos."""
-    entries = Roster.read(out).entries
-    for number in range(len(entries), size):
-        source = entries[number % 5].name
-        shutil.copy(out / layer_path("records", source), out / layer_path("records", f"{number}.jpg"))
-        (out / layer_path("segments", f"{number}.jpg")).symlink_to(out / layer_path("segments", source))
-        entries.append(Entry(f"{number}.jpg", f"{number}.jpg"))
-    Roster(entries).write(out)
-    Tables(out, Roster(entries)).write({})
+from timing.stored import large_folder
 
 
 def timed(action, until):
@@ -33,9 +18,8 @@ def timed(action, until):
 
 
 def in_a_browser(bench):
-    out, photos = bench.fresh(), bench.hrf[:15:3]
-    list(retivas.Cohort(photos, out))
-    enlarge(out, 10_000)
+    photos = sorted(bench.hrf[:15:3], key=lambda photo: photo.name)
+    _, out = large_folder(bench, photos, 10_000)
     with browser_page() as page, viewer(out) as (address, _):
 
         def wait(condition):

@@ -136,6 +136,13 @@ def test_edits_on_another_result_are_applied_but_flagged_and_not_trained_on(stud
         reviewed_eyes(study.out)
 
 
+def test_a_review_that_is_moved_away_leaves_the_row(study):
+    before = study.run()["a.png"]
+    study.review("a.png", FOVEA, review="excluded")
+    shutil.rmtree(study.out / "corrections")
+    assert study.run()["a.png"] == before
+
+
 def test_reviews_outlive_the_index(study):
     before = study.review("a.png", STROKE, review="accepted", note="mine")
     (study.out / "retivas.sqlite").write_bytes(b"damaged" * 1000)

@@ -146,7 +146,8 @@ class Cohort:
         waiting = {photo.stored_as for photo in todo}
         entries = [replace(entry, problem=WAITING) if entry.name in waiting else entry for entry in self._entries]
         folder.list_photos(entries, job.settings, manifest.columns if manifest else [])
-        held = [entry.name for entry in folder.index.entries() if not entry.problem and folder.awaits_review(entry)]
+        may_wait = (entry for entry in folder.index.entries() if entry.is_new or entry.has_review)
+        held = [entry.name for entry in may_wait if not entry.problem and folder.awaits_review(entry)]
         folder.put((name, WAITING) for name in held)
         self.finished_before = len(self) - len(todo) - len(held)
 

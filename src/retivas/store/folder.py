@@ -86,11 +86,15 @@ class OutputFolder:
             finished = (row for row in map(self._build_row, entries) if row["status"] == "ok")
             index.set_state("columns", columns := list(dict.fromkeys([*columns, *next(finished, ())])))
             index.revise(*([] if columns == earlier else [TABLE, SEGMENTS]))
-            was_new = {entry.name: entry.is_new for entry in index.entries()}
-            for name in was_new.keys() - {entry.name for entry in entries}:
+            listed = {entry.name: entry for entry in index.entries()}
+            for name in listed.keys() - {entry.name for entry in entries}:
                 index.unlist(name)
+            reviewed = set(self.reviews.names())
             for entry in entries:
-                self._put_row(replace(entry, is_new=was_new.get(entry.name, True)), columns)
+                old = listed.get(entry.name)
+                new = replace(entry, is_new=old.is_new if old else True, has_review=entry.name in reviewed)
+                if new != old or new.has_review or columns != earlier:  # someone may have changed a review's file
+                    self._put_row(new, columns)
 
     def get(self, name: str, with_geometry: bool = False) -> Result | None:
         """A photo's automatic result."""
@@ -180,16 +184,18 @@ class OutputFolder:
         """Let reviews follow their photos to new names. All listed photos must have their results by now."""
         index = self.index
         new = [entry for entry in index.entries() if entry.is_new and self.get(entry.name)]
-        moves = self.reviews.follow_photos(
-            [entry.name for entry in new], lambda name: bool(index.entry(name)), self.get
-        )
+        names = [entry.name for entry in new]
+        moves = self.reviews.follow_photos(names, is_listed=lambda name: bool(index.entry(name)), get=self.get)
+        for old, name in moves.items():
+            automatic, corrected = self.reviewable(name), index.result(old, corrected=True)
+            if self.sound_review(name):  # it may have known the photo by one checksum only
+                self.reviews.write(name, self.review(name, automatic))
+            with index.transaction():
+                can_be_made_again = corrected and corrected.fingerprint == automatic.fingerprint
+                self.discard(old, keeps_files=not can_be_made_again, only_corrected=True)
         with index.transaction():
             for entry in new:
                 index.put_entry(replace(entry, is_new=False))
-            for name in moves:
-                self.discard(name, only_corrected=True)
-        for name in moves.values():
-            self.reviewable(name)
         self.refresh_rows(name for name in [*moves, *moves.values()] if index.entry(name))
 
     def refresh_rows(self, names: Iterable[str]) -> None:
@@ -216,7 +222,7 @@ class OutputFolder:
             self.index.set_state("columns", columns)
             for other in self.index.entries():
                 self._put_row(other, columns)
-        is_ok = row["status"] == "ok"
+        entry, is_ok = replace(entry, has_review=entry.name in self.reviews), row["status"] == "ok"
         if is_ok and not row.get("corrected") and Flag.EDITS_PENDING not in row["flags"]:
             self.discard(entry.name, only_corrected=True)
         self.index.put_row(entry, [row.get(name) for name in columns], bool(row.get("corrected")) if is_ok else None)

@@ -38,9 +38,10 @@ class Entry:
     position: int
     image: str  # its name in the tables
     name: str  # under which it is stored
-    cells: Sequence[str] | None = ()  # from the manifest; None if that has no row for it
+    cells: tuple[str, ...] | None = ()  # from the manifest; None if that has no row for it
     problem: str = ""  # why its row shows no result, even if one is stored
     is_new: bool = True  # under this name, so its review may lie under another
+    has_review: bool = False  # when its row was built
 
 
 class Index:
@@ -128,7 +129,8 @@ class Index:
             self._run(
                 "REPLACE INTO photos VALUES (?, ?, ?, ?, ?, ?)", _key(entry.name), *new[:3], csv_line(cells), new[3]
             )
-            self.revise(TABLE, *([] if old and old[0][:3] == new[:3] else [SEGMENTS]))
+            has_same_segments = old and old[0][:2] == new[:2] and _entry(old[0][2]).image == entry.image
+            self.revise(TABLE, *([] if has_same_segments else [SEGMENTS]))
 
     def row(self, name: str) -> dict[str, Any]:
         query = "SELECT value, cells FROM state, photos WHERE key = 'columns' AND name = ?"
@@ -188,4 +190,5 @@ def _key(name: str) -> bytes:
 
 
 def _entry(text: str) -> Entry:
-    return Entry(**json.loads(text))
+    stored = json.loads(text)
+    return Entry(**stored | {"cells": None if stored["cells"] is None else tuple(stored["cells"])})

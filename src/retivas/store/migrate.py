@@ -142,7 +142,11 @@ def _from_format_2(folder: OutputFolder, settings: dict[str, Any]) -> dict[str, 
     had_masks = settings["command"] == "analyze" and bool(listed) and not any(listed)
     entries = [
         Entry(
-            position, image, name, None if note else cells, "" if had_masks or of_last_run.get(name, True) else WAITING
+            position,
+            image,
+            name,
+            None if note else tuple(cells),
+            "" if had_masks or of_last_run.get(name, True) else WAITING,
         )
         for position, (image, name, cells, note) in enumerate(listing["photos"])
     ]
