@@ -5,11 +5,14 @@ import errno
 import shutil
 import sqlite3
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 import retivas
+from retivas.store.eyes import restore
+from retivas.store.migrate import open_folder
 
 
 def set_aside(out, name="results.csv"):
@@ -93,3 +96,11 @@ def test_without_flock_a_lock_left_behind_is_named(study, monkeypatch):
         study.run()
     lock.unlink()
     assert len(study.run()) == len(study.run()) == 2
+
+
+def test_a_stored_eye_measures_as_it_did(study):
+    photo = retivas.Photo(study.photos / "a.png")
+    with closing(open_folder(study.out)) as folder:
+        restored = restore(study.out, folder.get("a.png", with_geometry=True), photo)
+    eye = retivas.analyze(photo)
+    assert (restored.measurements, restored.notes) == (eye.measurements, eye.notes)

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from retivas.batch.inputs import Input
 from retivas.errors import PhotoError, RetivasError
-from retivas.evaluation.pairing import FIRST_OBSERVER, Named, MaskIndex, list_masks
+from retivas.evaluation.pairing import FIRST_OBSERVER, MaskIndex, Named, list_masks
 from retivas.io.output import is_written_by_us
 
 _PREFERRED = {"vessels": FIRST_OBSERVER, "artery_vein": "av|avmanual", "disc": "disc|od"}

@@ -93,7 +93,7 @@ def restore(folder: Path, result: Result, photo: Photo) -> Eye:
     fovea, temporal = (stored[part] and np.array(stored[part]) for part in ("fovea", "temporal"))
     field, codes = Field(np.array(stored["field"]), stored["field_diameter"]), read_codes(folder, values)
     vessels, classes = codes > 0, codes if values.get("artery_vein") else None
-    layout = Layout(disc, cup, fovea, temporal)
+    layout = Layout(disc, cup, fovea, temporal, doubts=stored["landmark_doubts"])
     retina = Retina(photo.brightness, field, vessels, classes, layout, stored["why_no_artery_vein"], values["quality"])
     side, side_source = (None, None) if values["eye_source"] == "detected" else (values["eye"], values["eye_source"])
     info = PhotoInfo(
@@ -145,6 +145,7 @@ def _geometry(eye: Eye) -> str:
         "cup": layout.cup and layout.cup.points,
         "fovea": layout.fovea,
         "temporal": layout.temporal,
+        "landmark_doubts": layout.doubts,
         "why_no_artery_vein": eye.retina.why_no_codes,
         "header_doubts": eye.info.doubts,
         "doubts": eye.doubts,

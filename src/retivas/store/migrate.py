@@ -168,7 +168,8 @@ def _read_record(path: Path, home: str, name: str) -> Result | None:
         return None
     geometry, segments = None, b""
     if stored := _read_json(path / f"{home}landmarks/{name}.json"):
-        geometry = json.dumps(stored | {"header_doubts": stored["facts"]["doubts"], "doubts": [], "origins": {}})
+        added = {"header_doubts": stored["facts"]["doubts"], "landmark_doubts": {}, "doubts": [], "origins": {}}
+        geometry = json.dumps(stored | added)
     with suppress(FileNotFoundError):
         segments = (path / f"{home}segments/{name}.csv").read_bytes()
     return Result(
