@@ -92,7 +92,8 @@ def test_corrections_outlast_a_kill_and_a_new_run_and_can_be_trained_on(out, rea
     pytest.importorskip("torch")
     from retivas.training.vessels.sources import find_sources, read_case
 
-    ((_, (case,)),) = find_sources([out]).sets
+    (labelled,) = find_sources([out]).sets
+    (case,) = labelled.cases
     assert read_case(case)[2][1][395, 405]
 
 

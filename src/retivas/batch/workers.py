@@ -1,4 +1,4 @@
-"""Spread work over processes or a cluster, one thread for each piece, and outlive the workers that die."""
+"""Share work out over processes or a cluster, one thread for each piece, and outlive the workers that die."""
 
 import faulthandler
 import logging

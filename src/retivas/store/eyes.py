@@ -85,7 +85,7 @@ def replaces_reviewed(earlier: Result, new: Result, seen: str) -> bool:
 
 def restore(folder: Path, result: Result, photo: Photo) -> Eye:
     """The automatic eye, with no network run. Of the method's own work it has only the mask."""
-    from retivas.measure.retina import VESSEL, Retina
+    from retivas.measure.retina import Retina
 
     assert result.geometry
     stored, values = json.loads(result.geometry), result.values
@@ -99,7 +99,7 @@ def restore(folder: Path, result: Result, photo: Photo) -> Eye:
     info = PhotoInfo(
         values["pixel_size_um"], values["pixel_size_source"], side, side_source, (*stored["header_doubts"],)
     )
-    working = VesselMap(retina.frame, retina.mask(VESSEL) / np.float32(255))
+    working = VesselMap(retina.frame, retina.frame.to_working(vessels.view(np.uint8)).astype(np.float32))
     found = Segmentation(photo, vessels, field.mask(photo.shape), result.made_with["method"], Parameters(), working)
     doubts = tuple(Doubt(*each) for each in stored["doubts"])
     return Eye(**vars(found), retina=retina, info=info, origins=stored["origins"], doubts=doubts)
