@@ -39,6 +39,7 @@ def main():
             (retivas.Photo(case.photo), read_mask(case.truth)) for case in next(iter(data.subsets.values()))
         ]
         for data in find_datasets(arguments.data)
+        if data.layout.strokes == "true"
     }
 
     print("| Change |", " | ".join(sets), "| Dice, no HRF | clDice, no HRF | Fragments, no HRF |")

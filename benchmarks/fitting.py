@@ -31,4 +31,5 @@ def load(case):
 
 def fitting_photos(folder):
     cv2.setNumThreads(1)
-    return {data.layout.name: [load(case) for case in data.fitted] for data in find_datasets(folder) if data.fitted}
+    usable = (data for data in find_datasets(folder) if data.fitted and data.layout.strokes == "true")
+    return {data.layout.name: [load(case) for case in data.fitted] for data in usable}

@@ -82,7 +82,9 @@ def main():
     parser.add_argument("data", type=Path, help="a folder that holds the vessel sets")
     parser.add_argument("--fit", action="store_true", help="rewrite the shipped weights from the fitting photos")
     arguments = parser.parse_args()
-    datasets, rng = find_datasets(arguments.data), np.random.default_rng(int(arguments.fit))
+    # Dice means little against strokes of untrue width.
+    datasets = [data for data in find_datasets(arguments.data) if data.layout.strokes == "true"]
+    rng = np.random.default_rng(int(arguments.fit))
     if arguments.fit:
         cases = [case for data in datasets for case in data.fitted]
         weights = fit(*map(np.array, zip(*trials(cases, 7, rng), strict=True)), rng)

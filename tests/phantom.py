@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from scipy.spatial import cKDTree
 
-from retivas.anatomy.landmarks.layout import Layout
+from retivas.anatomy.landmarks.places import Landmarks
 from retivas.imaging.field import whole_picture
 from retivas.imaging.outlines import Outline
 from retivas.io.masks import from_codes
@@ -69,8 +69,8 @@ class Phantom:
         return from_codes(self.codes)
 
     def retina(self, fovea=None):
-        layout = Layout(self.disc, fovea=fovea and np.array([fovea.real, fovea.imag]))
-        return Retina(self.green, whole_picture(self.codes.shape), self.codes > 0, self.codes, layout)
+        landmarks = Landmarks(self.disc, fovea=fovea and np.array([fovea.real, fovea.imag]))
+        return Retina(self.green, whole_picture(self.codes.shape), self.codes > 0, self.codes, landmarks)
 
     def measured(self, **options):
         return measure(self.retina(**options), PhotoInfo())[0]

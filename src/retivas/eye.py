@@ -16,7 +16,7 @@ from retivas.parameters import Parameters
 
 if TYPE_CHECKING:
     from retivas.anatomy.artery_vein import Classes
-    from retivas.anatomy.landmarks.layout import Layout
+    from retivas.anatomy.landmarks.places import Landmarks
     from retivas.measure.photo_info import PhotoInfo
     from retivas.measure.retina import Retina
 
@@ -94,8 +94,8 @@ class Eye(Segmentation):
         return measure(self.retina, self.info)
 
     @property
-    def layout(self) -> "Layout":
-        return self.retina.layout
+    def landmarks(self) -> "Landmarks":
+        return self.retina.landmarks
 
     @cached_property
     def score(self) -> Floats:
@@ -114,14 +114,24 @@ class Eye(Segmentation):
         return self.classes.artery_chance(self.vessels) if self.classes else None
 
     @cached_property
+    def artery_chances(self) -> list[float | None]:
+        """For each traced vessel, the chance that it is an artery. Classes that a person gave have none."""
+        classes = None if "artery_vein" in self.origins else self.classes
+        return [classes.chance_along(vessel.points) if classes else None for vessel in self.retina.vessels()]
+
+    @cached_property
     def disc(self) -> Mask | None:
-        if self.layout.disc and self.supplied_disc is not None:
+        if self.landmarks.disc and self.supplied_disc is not None:
             return self.supplied_disc
-        return self.layout.disc.mask(self.photo.shape) & self.field if self.layout.disc else None
+        return self.landmarks.disc.mask(self.photo.shape) & self.field if self.landmarks.disc else None
 
     @cached_property
     def cup(self) -> Mask | None:
-        return None if self.disc is None or not self.layout.cup else self.layout.cup.mask(self.photo.shape) & self.disc
+        return (
+            None
+            if self.disc is None or not self.landmarks.cup
+            else self.landmarks.cup.mask(self.photo.shape) & self.disc
+        )
 
     def overlay(self, side: int = 1600) -> Bytes:
         """The photo with its vessels, disc, zones and fovea drawn in, at most ``side`` pixels wide and high."""
@@ -145,4 +155,4 @@ class Eye(Segmentation):
         """The rows of segments.csv."""
         from retivas.measure.segments import describe_segments
 
-        return describe_segments(self.retina, self.info.pixel_size_um)
+        return describe_segments(self.retina, self.info.pixel_size_um, self.artery_chances)

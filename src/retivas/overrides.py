@@ -29,14 +29,16 @@ class _Draft:
     """The parts of an eye that overrides change, so that a hundred strokes need one copy of the map."""
 
     def __init__(self, eye: Eye) -> None:
-        self.field, self.layout, self.supplied_disc = eye.field, eye.layout, eye.supplied_disc
+        self.field, self.landmarks, self.supplied_disc = eye.field, eye.landmarks, eye.supplied_disc
         self.codes, self.has_classes = eye.retina.any_codes.copy(), eye.retina.codes is not None
         self.origins, self.doubts = dict(eye.origins), list(eye.doubts)
 
     def set_disc(self, disc: Outline | None, mask: Mask | None, origin: str) -> None:
         """The cup stays if it lies within the new disc."""
-        cup = self.layout.cup
-        self.layout = replace(self.layout, disc=disc, cup=cup if disc and cup and disc.holds(cup) else None)
+        cup = self.landmarks.cup
+        self.landmarks = replace(
+            self.landmarks.settled("disc"), disc=disc, cup=cup if disc and cup and disc.holds(cup) else None
+        )
         self.supplied_disc, self.origins["disc"] = mask, origin
 
 
@@ -113,7 +115,7 @@ class Disc:
 
     def apply(self, draft: _Draft) -> None:
         centre = np.array([self.x, self.y], float)
-        old = draft.layout.disc or Outline.circle(centre, self.diameter)
+        old = draft.landmarks.disc or Outline.circle(centre, self.diameter)
         draft.set_disc(Outline(centre + (old.points - old.centre) * self.diameter / old.diameter), None, EDITED)
 
 
@@ -124,7 +126,8 @@ class Fovea:
     y: Coordinate
 
     def apply(self, draft: _Draft, origin: str = EDITED) -> None:
-        draft.layout, draft.origins["fovea"] = replace(draft.layout, fovea=np.array([self.x, self.y], float)), origin
+        draft.landmarks = replace(draft.landmarks.settled("fovea"), fovea=np.array([self.x, self.y], float))
+        draft.origins["fovea"] = origin
 
 
 class SuppliedFovea(Fovea):
@@ -146,7 +149,7 @@ def apply_overrides(eye: Eye, overrides: Sequence[Override]) -> Eye:
     return replace(
         eye,
         vessels=vessels,
-        retina=replace(eye.retina, vessel_mask=vessels, codes=codes, layout=draft.layout),
+        retina=replace(eye.retina, vessel_mask=vessels, codes=codes, landmarks=draft.landmarks),
         origins=draft.origins,
         doubts=tuple(draft.doubts),
         supplied_disc=draft.supplied_disc,

@@ -13,7 +13,7 @@ from retivas.errors import PhotoError, RetivasError
 from retivas.eye import Eye, Segmentation
 from retivas.flags import Doubt, Flag
 from retivas.imaging.field import Field, find_field, whole_picture
-from retivas.io.models import LANDMARKS, ModelPath, load_model
+from retivas.io.models import LANDMARKS, TREES, Model, ModelPath, load_model
 from retivas.io.photos import Photo, PhotoSource
 from retivas.measure.photo_info import PhotoInfo
 from retivas.methods import DEFAULT_METHOD, ParameterSource, choose_parameters, load_method, net, takes_model
@@ -56,6 +56,7 @@ def analyze(
     seed: int = 0,
     model: ModelPath = None,
     landmark_model: ModelPath = None,
+    tree_model: ModelPath = None,
     pixel_size_um: float | None = None,
     eye: str | None = None,
     vessels: MaskSource = None,
@@ -77,11 +78,11 @@ def analyze(
     # Classes, landmarks and quality rest on the network's default map, whatever found the vessels.
     network_map = found.working if chosen == net.NetParameters() else net.run_model(network, photo, field)
     detected = _detect(found, network_map, landmark_model, info, doubts)
-    if not (detected.layout.is_fundus or overrides):
+    if not (detected.landmarks.is_fundus or overrides):
         raise PhotoError("not a fundus photo")
 
     overridden = apply_overrides(detected, overrides)
-    return _with_classes(overridden, network_map, network.knows_artery_vein).measured()
+    return _with_classes(overridden, network_map, load_model(tree_model, TREES), network.knows_artery_vein).measured()
 
 
 def _choose_field(photo: Photo, overrides: Sequence[Override]) -> tuple[Field, tuple[Doubt, ...]]:
@@ -116,13 +117,13 @@ def _detect(
 
     frame, pixels, score = network_map.frame, network_map.pixels, network_map.score
     assert pixels is not None
-    layout = locate(load_model(landmark_model, LANDMARKS), frame, pixels, score)
-    quality = rate_quality(frame, pixels, score) if layout.is_fundus else None
-    retina = Retina(found.photo.brightness, frame.field, found.vessels, None, layout, quality=quality)
+    landmarks = locate(load_model(landmark_model, LANDMARKS), frame, pixels, score)
+    quality = rate_quality(frame, pixels, score) if landmarks.is_fundus else None
+    retina = Retina(found.photo.brightness, frame.field, found.vessels, None, landmarks, quality=quality)
     return Eye(**vars(found), retina=retina, info=info, origins={}, doubts=doubts)
 
 
-def _with_classes(eye: Eye, network_map: VesselMap, knows_classes: bool) -> Eye:
+def _with_classes(eye: Eye, network_map: VesselMap, trees: Model, knows_classes: bool) -> Eye:
     """Tell arteries from veins, unless the user has. It follows the overrides, as the vessels may be the user's."""
     from retivas.anatomy.artery_vein import classify
 
@@ -131,5 +132,5 @@ def _with_classes(eye: Eye, network_map: VesselMap, knows_classes: bool) -> Eye:
     if network_map.class_logits is None:
         why_not = "the photo is grey or red-free" if knows_classes else "the model was not trained for one"
         return replace(eye, retina=replace(eye.retina, why_no_codes=why_not))
-    classes = classify(eye.vessels, network_map.frame, network_map.class_logits)
+    classes = classify(trees, eye.vessels, network_map.frame, network_map.class_logits, eye.landmarks.disc)
     return replace(eye, retina=replace(eye.retina, codes=classes.codes(eye.vessels)), classes=classes)

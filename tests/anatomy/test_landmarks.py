@@ -6,7 +6,7 @@ from skimage import data as samples
 
 import retivas
 from retivas.evaluation.landmark_sets import find_landmark_sets
-from retivas.evaluation.landmarks import LandmarkContest, landmark_rows, reported
+from retivas.evaluation.landmarks import LandmarkScorer, landmark_rows, reported
 from retivas.imaging.outlines import Outline
 
 
@@ -69,7 +69,7 @@ def test_a_poor_photo_is_processed_and_rated_lower(photo, analyzed, fault):
 
 def test_the_public_test_parts_keep_their_scores(data):
     sets = find_landmark_sets(data)
-    scores = {case: LandmarkContest()(case) for cases in sets.values() for case in reported(cases)}
+    scores = {case: LandmarkScorer()(case) for cases in sets.values() for case in reported(cases)}
     rows = {row["dataset"]: row for row in landmark_rows(sets, scores)}
     assert [row["photos"] for row in rows.values()] == [51, 15, 103, 27]
     assert all(row["taken_as_fundus"] == 1 for row in rows.values())

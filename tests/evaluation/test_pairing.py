@@ -3,12 +3,14 @@ from pathlib import Path
 import pytest
 
 from retivas import PhotoError
-from retivas.evaluation.pairing import FIRST_OBSERVER, Named, MaskIndex
+from retivas.evaluation.pairing import FIRST_OBSERVER, MaskIndex, Named
 
 
 def partner(mask, *truths):
     return (
-        MaskIndex([Named(Path(name), name) for name in truths], "truth", FIRST_OBSERVER).of(Named(Path(mask), mask)).name
+        MaskIndex([Named(Path(name), name) for name in truths], "truth", FIRST_OBSERVER)
+        .of(Named(Path(mask), mask))
+        .name
     )
 
 

@@ -34,7 +34,11 @@ def means(dataset, method, **options):
 
 def test_the_sets_are_split_as_stated(sets):
     sizes = {name: (len(dataset.fitted), *map(len, dataset.subsets.values())) for name, dataset in sets.items()}
-    assert sizes == {"DRIVE": (20, 20), "STARE": (0, 20), "CHASE_DB1": (20, 28, 8), "HRF": (30, 15, 5, 5, 5)}
+    assert sizes == {"DRIVE": (20, 20), "STARE": (0, 20), "CHASE_DB1": (20, 28, 8), "HRF": (30, 15, 5, 5, 5)} | {
+        "GAVE": (35, 15),
+        "AVRDB": (79, 19),
+        "ORVS": (40, 8),
+    }
 
 
 def test_drives_second_observer(sets):

@@ -119,11 +119,11 @@ def test_a_huge_picture_is_refused_from_its_header(tmp_path, side):
 
 
 @pytest.mark.parametrize(
-    "layout", [{}, {"tile": (64, 64)}, {"bigtiff": True, "byteorder": ">"}, {"rowsperstrip": 9999}]
+    "landmarks", [{}, {"tile": (64, 64)}, {"bigtiff": True, "byteorder": ">"}, {"rowsperstrip": 9999}]
 )
 @pytest.mark.parametrize("compression", ["lzw", "zlib"])
 @pytest.mark.parametrize("kind", ["chunky", "planar", "planar with alpha", "white is zero"])
-def test_packed_deep_tiffs(tmp_path, eye, kind, compression, layout):
+def test_packed_deep_tiffs(tmp_path, eye, kind, compression, landmarks):
     expected = eye.pixels[..., 0] if kind == "white is zero" else eye.pixels
     deep, options = expected * np.uint16(257), {"photometric": "rgb"}
     if kind == "white is zero":
@@ -131,5 +131,5 @@ def test_packed_deep_tiffs(tmp_path, eye, kind, compression, layout):
     elif kind != "chunky":
         planes = [*deep.transpose(2, 0, 1), np.full_like(deep[..., 0], 65535)]
         deep, options["planarconfig"] = np.array(planes[: 3 if kind == "planar" else 4]), "separate"
-    tifffile.imwrite(tmp_path / "a.tif", deep, compression=compression, predictor=True, **options, **layout)
+    tifffile.imwrite(tmp_path / "a.tif", deep, compression=compression, predictor=True, **options, **landmarks)
     assert np.array_equal(Photo(tmp_path / "a.tif").pixels, expected)

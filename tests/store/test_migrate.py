@@ -41,7 +41,8 @@ def test_format_2_opens_whole(released, read_table):
     for old, new in zip(rows, read_table(out), strict=True):
         old["manifest_flags"] = old.pop("flags")
         assert {name: cell for name, cell in new.items() if name not in NEW_COLUMNS} == old
-    kept = {name: content for name, content in files.items() if name.endswith((".png", "segments.csv"))}
+    kept = {name: content for name, content in files.items() if name.endswith(".png")}
+    kept["segments.csv"] = files["segments.csv"].replace(b"\n", b",\n").replace(b",\n", b",artery_chance\n", 1)
     assert kept.items() <= contents(out).items()
     assert not any((out / name).exists() for name in ("records", "landmarks", "segments", "photos.json", "set_aside"))
     first, second = reviewed_eyes(out)

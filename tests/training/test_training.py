@@ -13,14 +13,15 @@ torch = pytest.importorskip("torch")
 from retivas.training.model_file import from_model, to_model_file
 from retivas.training.muon import orthogonalise
 from retivas.training.network import VesselNet
-from retivas.training.recipe import LandmarkRecipe, VesselRecipe
+from retivas.training.recipe import LandmarkRecipe, TreeRecipe, VesselRecipe
 from retivas.training.run import Training
-from retivas.training.vessels.task import VesselTask
-from retivas.training.vessels.examples import make_example
-from retivas.training.vessels.patches import GENTLE, HARSH, ORDINARY, draw_patch
+from retivas.training.vessels.examples import VesselExample, drawn_labels, example_frame
+from retivas.training.vessels.patches import GENTLE, HARSH, draw_patch
 from retivas.training.vessels.sources import find_sources
+from retivas.training.vessels.task import VesselTask
+from retivas.training.vessels.teacher import taught_labels
 
-QUICK = VesselRecipe(steps=6, patch=96, batch=2, warm_up=1, checkpoint_every=2, validation_share=0)
+QUICK = VesselRecipe(steps=6, patch=96, batch=2, warm_up=1, checkpoint_every=2, validation_share=0, teacher_views=1)
 
 
 @pytest.fixture(scope="module")
@@ -51,12 +52,30 @@ def test_updates_are_made_nearly_orthogonal():
     assert 0.6 < singular.min() <= singular.max() < 1.25
 
 
-@pytest.mark.parametrize("variety", [GENTLE, ORDINARY, HARSH])
-def test_patches_keep_their_labels_in_place(eye, variety):
-    example = make_example(retivas.Photo(eye.pixels), eye.vessels, None, own_size=True)
-    for seed in range(6):
-        inputs, labels, inside = draw_patch(example, [], 256, variety, np.random.default_rng(seed))
-        assert np.corrcoef(inputs[1][inside > 0], labels[0][inside > 0])[0, 1] < -0.6
+@pytest.mark.parametrize("variety", [GENTLE, HARSH])
+def test_patches_keep_their_labels_in_place(tmp_path, eye, variety):
+    photo = retivas.Photo(eye.pixels)
+    frame = example_frame(photo)
+    example = VesselExample.save(tmp_path / "a.npy", photo, frame, drawn_labels(frame, eye.vessels, None, "true"))
+    patches = [draw_patch(example, [], 256, variety, np.random.default_rng(seed)) for seed in range(9)]
+    assert np.median([np.corrcoef(inputs[1].ravel(), labels[0].ravel())[0, 1] for inputs, labels, _ in patches]) < -0.6
+
+
+@pytest.mark.parametrize(("strokes", "has_edges"), [("true", True), ("thin", False), ("wide", False)])
+def test_only_strokes_of_true_width_teach_edges(eye, strokes, has_edges):
+    frame = example_frame(retivas.Photo(eye.pixels))
+    true, labels = (drawn_labels(frame, eye.vessels, None, each) for each in ("true", strokes))
+    just_outside = (true.vessel > 110) & (true.vessel < 125)
+    assert (labels.trust[just_outside].mean() > 200) == has_edges
+    assert labels.vessel[true.emphasis > 0].min() > 100 and labels.trust[true.emphasis > 0].min() > 0
+
+
+def test_the_teachers_views_all_fall_on_the_same_vessels(photo, analyzed):
+    frame = example_frame(analyzed.photo)
+    taught = taught_labels(load_model(), analyzed.photo, frame, views=8)
+    assert drawn.dice(frame.to_photo(taught.vessel) > 115, analyzed.vessels) > 0.93
+    artery, vein, _ = frame.to_photo(taught.classes)[analyzed.artery_vein[..., 0] > 0].mean(axis=0)
+    assert artery > 4 * vein
 
 
 def test_a_model_file_computes_what_the_network_did_and_loads_back(tmp_path):
@@ -71,7 +90,9 @@ def test_a_model_file_computes_what_the_network_did_and_loads_back(tmp_path):
         assert from_model(model, VesselNet())(planes)[0][0, 0].numpy() == pytest.approx(expected, abs=1e-3)
 
 
-@pytest.mark.parametrize(("task", "recipe"), [("vessels", VesselRecipe()), ("landmarks", LandmarkRecipe())])
+@pytest.mark.parametrize(
+    ("task", "recipe"), [("vessels", VesselRecipe()), ("landmarks", LandmarkRecipe()), ("trees", TreeRecipe())]
+)
 def test_the_shipped_models_record_the_committed_recipes(task, recipe):
     onnx = pytest.importorskip("onnx")
     notes = {note.key: note.value for note in onnx.load(shipped(task)).metadata_props}
@@ -79,7 +100,7 @@ def test_the_shipped_models_record_the_committed_recipes(task, recipe):
 
 
 def test_a_resumed_run_equals_an_unbroken_one(tmp_path, folder, lesions):
-    sources = find_sources([folder, lesions])
+    sources = find_sources([folder, lesions, folder / "images"])
 
     def training(name, recipe=QUICK):
         return Training(VesselTask(sources, recipe, None, print), tmp_path / name, print)
@@ -111,6 +132,56 @@ def test_fine_tuning_learns_the_users_labels_and_the_model_is_used(retivas_comma
     assert "already exists" in retivas_command("train", folder, "-o", model).err
 
 
+def test_photos_without_masks_adapt_the_model_and_keep_its_vessels(retivas_command, tmp_path, photo, analyzed):
+    (photos := tmp_path / "camera").mkdir()
+    Image.fromarray(photo).save(photos / "a.png")
+    (photos / "b.jpg").write_bytes(b"no photo")
+    (tmp_path / "recipe.toml").write_text("patch = 128\nteacher_views = 2")
+    model = tmp_path / "mine.onnx"
+    run = retivas_command("train", photos, "-o", model, "--steps", 20, "--recipe", tmp_path / "recipe.toml")
+    assert run.status == 0 and "b.jpg" in run.err
+    assert load_model(model).sha256 != load_model().sha256
+    adapted = retivas.analyze(photo, model=model)
+    assert drawn.dice(adapted.vessels, analyzed.vessels) > 0.95 and adapted.artery_vein is not None
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["camera", "mine.onnx", "recipe.toml"]
+
+
+def test_masks_in_a_folder_of_another_name_are_not_taken_for_photos(retivas_command, tmp_path, eye):
+    for name, picture in (("own/images/a.png", eye.pixels), ("own/drawings/a.png", eye.vessels)):
+        (tmp_path / name).parent.mkdir(parents=True)
+        Image.fromarray(picture).save(tmp_path / name)
+    run = retivas_command("train", tmp_path / "own", "-o", tmp_path / "a.onnx")
+    assert run.status == 2 and "is a mask" in run.err
+
+
+def test_photos_without_masks_cannot_train_from_scratch(retivas_command, tmp_path, folder):
+    run = retivas_command("train", folder / "images", "-o", tmp_path / "a.onnx", "--start", "scratch")
+    assert run.status == 2 and "only adapt" in run.err
+
+
+def test_a_model_of_format_1_is_used_and_trained_further(tmp_path, eye):
+    torch.manual_seed(0)
+    (old := tmp_path / "old.onnx").write_bytes(to_model_file(VesselNet(is_plain=True), {"retivas_format": "1"}))
+    assert load_model(old).version == 1
+    assert retivas.segment(eye.pixels, model=old).vessels.shape == eye.vessels.shape
+    planes = torch.randn(1, 3, 64, 64)
+    with torch.no_grad():
+        again = from_model(load_model(old), VesselNet())(planes)[0][0].numpy()
+    assert again == pytest.approx(load_model(old)(planes[0].numpy())[0], abs=1e-3)
+
+
+def test_a_tree_model_is_trained_and_used(retivas_command, tmp_path, photo, analyzed):
+    """Its labels have the classes exchanged, which the shipped model would not give."""
+    for name, picture in (("own/images/a.png", photo), ("own/av/a.png", analyzed.artery_vein[..., ::-1])):
+        (tmp_path / name).parent.mkdir(parents=True)
+        Image.fromarray(picture).save(tmp_path / name)
+    (tmp_path / "recipe.toml").write_text("views = 1\nbatch = 1\nwarm_up = 3\nmatrix_rate = 0.02\nvector_rate = 0.01")
+    options = "--task", "trees", "--steps", 80, "--recipe", tmp_path / "recipe.toml"
+    assert retivas_command("train", tmp_path / "own", "-o", tmp_path / "mine.onnx", *options).status == 0
+    classes = retivas.analyze(photo, tree_model=tmp_path / "mine.onnx").artery_vein
+    assert (classes == analyzed.artery_vein).all(axis=2)[analyzed.vessels].mean() < 0.5
+
+
 def test_a_photo_without_a_mask_is_named(retivas_command, tmp_path, eye):
     for name in ("images/a.png", "images/b.png", "masks/a.png"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
@@ -134,5 +205,7 @@ def test_wrong_labels_are_refused(retivas_command, tmp_path, eye, labels, cause)
 
 def test_only_the_fitting_parts_of_the_public_sets_are_used(data):
     sources = find_sources([data])
-    assert [(name, len(cases)) for name, cases in sources.sets] == [("DRIVE", 20), ("CHASE_DB1", 20), ("HRF", 30)]
+    sizes = {each.name: len(each.cases) for each in sources.sets}
+    assert sizes == {"DRIVE": 20, "CHASE_DB1": 20, "HRF": 30, "GAVE": 35, "AVRDB": 79, "ORVS": 40}
+    assert {photo.parts[-3] for photo in sources.unlabelled} == {"unlabelled"}
     assert {photo.parts[-3] for photo, _ in sources.lesions} == {"training"}

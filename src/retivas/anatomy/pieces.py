@@ -1,6 +1,7 @@
 """Cut a vessel mask into short pieces of centreline, and give every vessel pixel to one of them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -27,6 +28,15 @@ class Pieces:
 
     def __len__(self) -> int:
         return len(self.branches)
+
+    @cached_property
+    def middles(self) -> Points:
+        return self.mean(self.points.real) + 1j * self.mean(self.points.imag)
+
+    @cached_property
+    def axes(self) -> Points:
+        """The unit direction from the first end to the second."""
+        return unit(self.ends[:, 1] - self.ends[:, 0])
 
     def mean(self, values: Floats) -> Floats:
         """For each piece, of values at the points."""
@@ -60,6 +70,9 @@ def cut_into_pieces(vessels: Mask) -> Pieces:
     skip = np.minimum(np.column_stack([radii[first], radii[last]]), sizes[:, None] // 4).astype(int)
     reach = np.minimum(skip + _END_LENGTH, sizes[:, None] - 1)
     outer, inner = (points[np.column_stack([first, last]) + steps * [1, -1]] for steps in (skip, reach))
-    headings = (outer - inner) / (np.abs(outer - inner) + 1e-9)
     ends = points[np.column_stack([first, last])]
-    return Pieces(points, radii, owners, np.repeat(np.arange(len(lengths)), counts), ends, headings)
+    return Pieces(points, radii, owners, np.repeat(np.arange(len(lengths)), counts), ends, unit(outer - inner))
+
+
+def unit(directions: Points) -> Points:
+    return directions / (np.abs(directions) + 1e-9)

@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from retivas.batch.checks import check_folder, check_for_namesakes, find_leftovers
 from retivas.batch.inputs import Input, find_inputs
@@ -48,6 +48,7 @@ class Cohort:
         seed: int = 0,
         model: AnyPath | None = None,
         landmark_model: AnyPath | None = None,
+        tree_model: AnyPath | None = None,
         manifest: AnyPath | None = None,
         pixel_size_um: float | None = None,
         vessels: AnyPath | None = None,
@@ -61,7 +62,7 @@ class Cohort:
         notify: Callable[[str], None] = logging.getLogger("retivas").warning,
     ) -> None:
         analyzes = command == "analyze"
-        of_analyze = vessels, artery_vein, disc, overlays, pixel_size_um, landmark_model
+        of_analyze = vessels, artery_vein, disc, overlays, pixel_size_um, landmark_model, tree_model
         if not analyzes and (command != "segment" or any(of_analyze)):
             raise RetivasError('the command is "analyze", or "segment" without the options that only "analyze" has')
         if jobs is not None and jobs < 1:
@@ -69,7 +70,8 @@ class Cohort:
         if pixel_size_um is not None:
             check_pixel_size(pixel_size_um)
         path, chosen = Path(output).absolute(), choose_parameters(method, preset, parameters)
-        models = [Path(each).absolute() if each else None for each in (model, landmark_model)]
+        named_models = {"model": model, "landmark_model": landmark_model, "tree_model": tree_model}
+        models: dict[str, Any] = {name: Path(file).absolute() for name, file in named_models.items() if file}
         self.passed_over: list[Path] = []  # files with no extension that do not start as a picture
         sources = [Path(each) for each in ([photos] if isinstance(photos, str | PathLike) else photos)]
         self._inputs = find_inputs(sources, path, self.passed_over.append)
@@ -81,7 +83,7 @@ class Cohort:
         with closing(open_folder(path)) as self._folder:
             self._supplied = supplied = Supplied(path, self._folder.settings.get("supplied", {}), given, forgotten)
             size = supplied.values.get("pixel_size_um")
-            self._job = Job(path, method, chosen, analyzes, seed, save_score, overlays, models[0], models[1], size)
+            self._job = Job(path, method, chosen, analyzes, seed, save_score, overlays, pixel_size_um=size, **models)
             self._check()
             if set(supplied.remembered) - {"pixel_size_um"}:
                 check_for_namesakes(self._folder, self._inputs)

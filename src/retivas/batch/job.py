@@ -14,7 +14,7 @@ from retivas.errors import PhotoError, RetivasError
 from retivas.eye import Segmentation
 from retivas.io.dicom import is_dicom
 from retivas.io.files import sha256_of, signature_of, ways_to
-from retivas.io.models import LANDMARKS, VESSELS
+from retivas.io.models import LANDMARKS, TREES, VESSELS
 from retivas.io.output import is_output_folder, layer_path
 from retivas.io.photos import Photo
 from retivas.methods import load_method, takes_model
@@ -53,6 +53,7 @@ class Job:
     overlays: bool = False
     model: Path | None = None
     landmark_model: Path | None = None
+    tree_model: Path | None = None
     pixel_size_um: float | None = None
     version: str = __version__
 
@@ -79,6 +80,7 @@ class Job:
             settings |= {"weights_sha256": model_sha256(self.model, VESSELS), "shipped_weights": shipped_weights()}
         if self.analyzes:
             settings["landmarks_sha256"] = model_sha256(self.landmark_model, LANDMARKS)
+            settings["trees_sha256"] = model_sha256(self.tree_model, TREES)
         return settings
 
     def holds(self, result: Result | None, photo: Input) -> bool:
@@ -157,7 +159,9 @@ class Job:
         if not self.analyzes:
             return segment(photo.path, self.method, **options)
         options |= {"pixel_size_um": self._pixel_size(photo), "eye": photo.eye, **dict(photo.masks)}
-        return analyze(photo.path, self.method, landmark_model=self.landmark_model, **options)
+        return analyze(
+            photo.path, self.method, landmark_model=self.landmark_model, tree_model=self.tree_model, **options
+        )
 
     def _fail(self, task: Task, cause: str) -> Result:
         """No mask may stay that could pass for this photo's."""

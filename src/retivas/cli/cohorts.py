@@ -58,6 +58,7 @@ def analyze(
     parameters: options.ParameterFile = None,
     model: options.Model = None,
     landmark_model: options.LandmarkModel = None,
+    tree_model: options.TreeModel = None,
     manifest: Manifest = None,
     pixel_size_um: Annotated[float | None, typer.Option(metavar="N", help="A pixel's side on the retina.")] = None,
     vessels: Masks = None,

@@ -25,6 +25,9 @@ Model = Annotated[Path | None, typer.Option(metavar="FILE", help="A model from '
 LandmarkModel = Annotated[
     Path | None, typer.Option(metavar="FILE", help="A model from 'retivas train --task landmarks'. Default: ours.")
 ]
+TreeModel = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A model from 'retivas train --task trees'. Default: ours.")
+]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same masks.")]
 Jobs = Annotated[int | None, typer.Option("--jobs", "-j", min=1, help="Cores to use. Default: all that help.")]
 ReportFormat = Annotated[Format | None, typer.Option("--format", help="Default: the output's extension, or table.")]

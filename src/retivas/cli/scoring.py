@@ -59,6 +59,7 @@ def benchmark(
     parameter_file: options.ParameterFile = None,
     model: options.Model = None,
     landmark_model: options.LandmarkModel = None,
+    tree_model: options.TreeModel = None,
     published: Annotated[bool, typer.Option(help="Show the papers' tables too.")] = True,
     figures: Annotated[
         Path | None,
@@ -72,18 +73,8 @@ def benchmark(
     jobs: options.Jobs = None,
 ) -> None:
     """Score our methods on public sets, beside the second observer and the papers."""
-    from retivas.batch.workers import WorkerPool
-    from retivas.evaluation.benchmark import (
-        Contest,
-        calibre_rows,
-        class_rows,
-        measured_rows,
-        published_rows,
-        reported_cases,
-    )
-    from retivas.evaluation.datasets import find_datasets
-    from retivas.evaluation.landmark_sets import LandmarkCase, find_landmark_sets
-    from retivas.evaluation.landmarks import LandmarkContest, landmark_rows, reported
+    from retivas.batch.benchmark import Benchmark
+    from retivas.evaluation.benchmark import VesselScorer
     from retivas.io.models import load_model
 
     report = Report(report_format, output)
@@ -93,48 +84,17 @@ def benchmark(
     tuned = [name for name in names if preset in load_method(name).PRESETS] or names  # the others keep their default
     chosen = {name: choose_parameters(name, *((preset, parameter_file) if name in tuned else ())) for name in names}
     weights = load_model(model).sha256
-    datasets, rankings = [], []
-    landmark_sets: dict[str, list[LandmarkCase]] = {}
-    for folder in folders:
-        labelled = find_landmark_sets(folder) if folder.is_dir() else {}
-        ranked = list(folder.rglob("centrelines.csv"))
-        datasets += find_datasets(folder, required=not (labelled or ranked))
-        rankings += ranked
-        landmark_sets |= labelled
-    for dataset in datasets:
-        if not dataset.subsets:
-            raise RetivasError(f"these {dataset.layout.name} photos are all for fitting; give the whole set's folder")
-    cases = [case for dataset in datasets for case in reported_cases(dataset)]
-    results = progress(
-        WorkerPool(Contest(chosen, seed, bool(figures), model, landmark_model), jobs).in_order(cases),
-        len(cases),
-        "Benchmarking",
+    run = Benchmark(
+        folders, VesselScorer(chosen, seed, bool(figures), model, landmark_model, tree_model), jobs, progress
     )
-    outcomes = dict(zip(cases, results, strict=True))
+    tables = run.run(published)
 
-    rows: list[Row] = []
     changed = ", changed" if parameter_file else ""
     text = f"Means over photos, against the first observer. Preset: {preset}{changed} ({', '.join(tuned)}).\n"
-    for dataset in datasets:
-        name = dataset.layout.name
-        measured = [list(make(dataset, outcomes)) for make in (measured_rows, class_rows, calibre_rows)]
-        for part in (*measured, published_rows(name) if published else []):
-            rows += part
-            text += f"\n{name}\n{format_table([{**row, 'dataset': None} for row in part])}" if part else ""
-    if landmark_sets:
-        marked = [case for cases in landmark_sets.values() for case in reported(cases)]
-        scores = progress(
-            WorkerPool(LandmarkContest(model, landmark_model), jobs).in_order(marked), len(marked), "Landmarks"
-        )
-        part = list(landmark_rows(landmark_sets, dict(zip(marked, scores, strict=True))))
-        rows += part
-        text += f"\nLandmarks\n{format_table(part)}"
-    for table in rankings:
-        from retivas.evaluation.ranked_vessels import ranking_rows
-
-        part = list(ranking_rows(table))
-        rows += part
-        text += f"\nTortuosity: rank correlation with the clinician\n{format_table(part)}"
+    for table in tables:
+        shown = [{**row, "dataset": None} if row.get("dataset") == table.title else row for row in table.rows]
+        text += f"\n{table.title}\n{format_table(shown)}"
+    rows = [row for table in tables for row in table.rows]
     settings = {name: parameters.flat() for name, parameters in chosen.items()}
     report.write(
         text, rows, {"weights_sha256": weights, "preset": preset, "seed": seed, "parameters": settings, "rows": rows}
@@ -142,5 +102,5 @@ def benchmark(
     if figures:
         from retivas.figures.comparison import draw_comparisons
 
-        for dataset in datasets:
-            draw_comparisons(dataset, outcomes, figures)
+        for dataset in run.datasets:
+            draw_comparisons(dataset, run.scores, figures)

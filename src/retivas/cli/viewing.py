@@ -19,6 +19,7 @@ def view(
     port: Annotated[int, typer.Option(min=0, max=65535, help="Default: any that is free.", show_default=False)] = 0,
     model: options.Model = None,
     landmark_model: options.LandmarkModel = None,
+    tree_model: options.TreeModel = None,
 ) -> None:
     """Review and correct results in a local page. It prints the page's address."""
     from retivas.viewer.server import serve
@@ -29,4 +30,5 @@ def view(
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the tables are written first
     with suppress(KeyboardInterrupt):
-        serve(folder, port, browser, {"model": model, "landmark_model": landmark_model}, announce)
+        models = {"model": model, "landmark_model": landmark_model, "tree_model": tree_model}
+        serve(folder, port, browser, models, announce)

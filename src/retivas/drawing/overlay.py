@@ -26,11 +26,13 @@ def draw_lines(picture: Bytes, lines: Iterable[Points], zoom: float, colour: Col
 
 def draw_overlay(pixels: Bytes, retina: Retina, side: int) -> Bytes:
     picture = tinted(pixels, retina.any_codes, side)
-    layout, zoom = retina.layout, picture.shape[1] / pixels.shape[1]
-    marks = [outline.closed for outline in (layout.disc, layout.cup) if outline]
-    draw_lines(picture, marks + ([] if layout.fovea is None else [np.array([retina.fovea])]), zoom, WHITE, 1.5)
-    if layout.disc:
+    landmarks, zoom = retina.landmarks, picture.shape[1] / pixels.shape[1]
+    marks = [outline.closed for outline in (landmarks.disc, landmarks.cup) if outline]
+    draw_lines(picture, marks + ([] if landmarks.fovea is None else [np.array([retina.fovea])]), zoom, WHITE, 1.5)
+    if landmarks.disc:
         radii = {radius for zone in (ZONE_B, ZONE_C) for radius in zone.radii or ()}
-        draw_lines(picture, [ring(retina.centre, each * layout.disc.diameter / 2) for each in radii], zoom, WHITE, 0.5)
+        draw_lines(
+            picture, [ring(retina.centre, each * landmarks.disc.diameter / 2) for each in radii], zoom, WHITE, 0.5
+        )
     draw_lines(picture, [edges for vessel in chosen_vessels(retina) for edges in vessel.stations.edges], zoom, YELLOW)
     return picture

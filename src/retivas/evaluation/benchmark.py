@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from importlib import resources
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 from retivas.arrays import Floats, Mask
 from retivas.errors import PhotoError
 from retivas.evaluation.agreement import Pairs, agreement_rows, calibre_pairs
-from retivas.evaluation.artery_vein import ClassScores, evaluate_classes
+from retivas.evaluation.artery_vein import SURE, evaluate_classes, judged_vessels, right_class_in_zone_b
 from retivas.evaluation.datasets import Case, Dataset
 from retivas.evaluation.metrics import (
     FIELD,
@@ -25,31 +26,34 @@ from retivas.evaluation.metrics import (
     ranked_counts,
     summarise,
 )
-from retivas.eye import Eye
-from retivas.io.masks import read_mask
+from retivas.eye import Eye, Segmentation
+from retivas.io.masks import read_mask, to_codes
 from retivas.io.photos import Photo
+from retivas.io.pictures import read_picture
 from retivas.io.tables import Row
+from retivas.methods import takes_model
 from retivas.parameters import Parameters
 from retivas.pipeline import analyze, segment
 
 SECOND_OBSERVER = "second observer"
 FALSE_ALARM_RATES = np.linspace(0, 1, 201) ** 3  # dense where methods differ
 _ZOOM_SIDE = 240
+_COUNTS = ("vessels", "sure_vessels", "sure_and_right")
 
 
 @dataclass(frozen=True)
-class Outcome:
+class PhotoScores:
     """One photo's scores by source and pixel domain; by source, its class scores and what the figures need."""
 
     scores: Mapping[tuple[str, str], Scores]
-    classes: Mapping[str, ClassScores]
+    classes: Mapping[str, Mapping[str, float]]
     curves: Mapping[str, Floats]
     zoomed: Mapping[str, NDArray]
     calibres: Mapping[str, Pairs]
 
 
 @dataclass(frozen=True)
-class Contest:
+class VesselScorer:
     """Scores one labelled photo for each method, and for its second observer."""
 
     methods: Mapping[str, Parameters]
@@ -57,25 +61,28 @@ class Contest:
     for_drawing: bool = False
     model: Path | None = None
     landmark_model: Path | None = None
+    tree_model: Path | None = None
 
-    def __call__(self, case: Case) -> Outcome:
+    def __call__(self, case: Case) -> PhotoScores:
         try:
             return self._judge(case)
         except PhotoError as error:
             raise PhotoError(f"{case.photo.name}, {case.truth.name} or another of its labels: {error}") from error
 
-    def _judge(self, case: Case) -> Outcome:
-        photo, truth = Photo(case.photo), read_mask(case.truth)
-        results = [
-            analyze(
-                photo, name, parameters=chosen, seed=self.seed, model=self.model, landmark_model=self.landmark_model
+    def _run(self, photo: Photo, method: str, with_classes: bool) -> Segmentation:
+        chosen, seed = self.methods[method], self.seed
+        if not with_classes:
+            return segment(
+                photo, method, parameters=chosen, seed=seed, model=self.model if takes_model(method) else None
             )
-            if case.artery_vein
-            else segment(photo, name, parameters=chosen, seed=self.seed, model=self.model if name == "net" else None)
-            for name, chosen in self.methods.items()
-        ]
+        models: dict[str, Any] = {"landmark_model": self.landmark_model, "tree_model": self.tree_model}
+        return analyze(photo, method, parameters=chosen, seed=seed, model=self.model, **models)
+
+    def _judge(self, case: Case) -> PhotoScores:
+        photo, truth = Photo(case.photo), read_mask(case.truth)
+        results = [self._run(photo, name, with_classes=bool(case.artery_vein)) for name in self.methods]
         classes = {
-            f"retivas {result.method}": evaluate_classes(result.artery_vein, case.artery_vein)
+            f"retivas {result.method}": _class_scores(result, case.artery_vein)
             for result in results
             if case.artery_vein and isinstance(result, Eye) and result.artery_vein is not None
         }
@@ -94,13 +101,24 @@ class Contest:
             for each in (evaluate(answer, truth, field), evaluate(answer, truth))
         }
         if not self.for_drawing:
-            return Outcome(scores, classes, {}, {}, calibres)
+            return PhotoScores(scores, classes, {}, {}, calibres)
         curves = {source: _sensitivities(score[field], truth[field]) for source, score in ours.items()}
         window = _busiest_window(truth)
         pictures = {"photo": photo.pixels, "truth": truth} | {source: score > 0.5 for source, score in ours.items()}
-        return Outcome(
+        return PhotoScores(
             scores, classes, curves, {name: _shrunk(picture[window]) for name, picture in pictures.items()}, calibres
         )
+
+
+def _class_scores(eye: Eye, expert_map: Path) -> dict[str, float]:
+    """Shares, and the counts of vessels that are pooled over photos."""
+    assert eye.artery_vein is not None
+    picture = read_picture(expert_map)
+    scores, codes = asdict(evaluate_classes(eye.artery_vein, picture)), to_codes(picture)
+    judged = list(judged_vessels(eye, codes))
+    sure = [is_right for chance, is_right in judged if chance > SURE]
+    counts = dict(zip(_COUNTS, (len(judged), len(sure), sum(sure)), strict=True))
+    return {**scores, "right_class_zone_b": right_class_in_zone_b(eye, codes), **counts}
 
 
 def _sensitivities(scores: Floats, truth: Mask) -> Floats:
@@ -126,7 +144,7 @@ def reported_cases(dataset: Dataset) -> list[Case]:
     return list(dict.fromkeys(case for cases in dataset.subsets.values() for case in cases))
 
 
-def measured_rows(dataset: Dataset, outcomes: Mapping[Case, Outcome]) -> Iterator[Row]:
+def measured_rows(dataset: Dataset, outcomes: Mapping[Case, PhotoScores]) -> Iterator[Row]:
     scores = {case: outcome.scores for case, outcome in outcomes.items()}
     for subset, cases in dataset.subsets.items():
         for pixels in (WHOLE_IMAGE, FIELD):
@@ -137,23 +155,26 @@ def measured_rows(dataset: Dataset, outcomes: Mapping[Case, Outcome]) -> Iterato
                 yield {**labels, "photos": len(chosen), **mean, "dice_low": low["dice"], "dice_high": high["dice"]}
 
 
-def class_rows(dataset: Dataset, outcomes: Mapping[Case, Outcome]) -> Iterator[Row]:
+def class_rows(dataset: Dataset, outcomes: Mapping[Case, PhotoScores]) -> Iterator[Row]:
     """Mean artery/vein scores, for the photos that have an expert's map."""
     for subset, cases in dataset.subsets.items():
         for source in dict.fromkeys(source for case in cases for source in outcomes[case].classes):
-            chosen = [asdict(outcomes[case].classes[source]) for case in cases if source in outcomes[case].classes]
-            means = {name: mean_with_interval([each[name] for each in chosen])[0] for name in chosen[0]}
+            chosen = [outcomes[case].classes[source] for case in cases if source in outcomes[case].classes]
+            shares = (name for name in chosen[0] if name not in _COUNTS)
+            means = {name: mean_with_interval([each[name] for each in chosen])[0] for name in shares}
+            vessels, sure, right = (sum(each[name] for each in chosen) for name in _COUNTS)
+            means |= {"sure_share": sure / vessels, "sure_right": right / sure} if sure else {}
             labels = {"dataset": dataset.layout.name, "subset": f"{subset}, artery/vein", "source": source}
             yield {**labels, "pixels": WHOLE_IMAGE, "photos": len(chosen), **means}
 
 
-def calibres_of(dataset: Dataset, outcomes: Mapping[Case, Outcome]) -> dict[str, list[Pairs]]:
+def calibres_of(dataset: Dataset, outcomes: Mapping[Case, PhotoScores]) -> dict[str, list[Pairs]]:
     """By source, on the set's main part."""
     calibres = [outcomes[case].calibres for case in next(iter(dataset.subsets.values()))]
     return {source: [each[source] for each in calibres if each] for source in next(filter(None, calibres), ())}
 
 
-def calibre_rows(dataset: Dataset, outcomes: Mapping[Case, Outcome]) -> Iterator[Row]:
+def calibre_rows(dataset: Dataset, outcomes: Mapping[Case, PhotoScores]) -> Iterator[Row]:
     for source, pairs in calibres_of(dataset, outcomes).items():
         labels = {
             "dataset": dataset.layout.name,

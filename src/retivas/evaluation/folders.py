@@ -9,12 +9,12 @@ from pathlib import Path
 from retivas.arrays import Mask
 from retivas.errors import PhotoError, RetivasError
 from retivas.evaluation.metrics import Scores, evaluate
-from retivas.evaluation.pairing import FIELD_MASK, FIRST_OBSERVER, Named, MaskIndex, list_masks, without_shared_ending
+from retivas.evaluation.pairing import FIELD_MASK, FIRST_OBSERVER, MaskIndex, Named, list_masks, without_shared_ending
 from retivas.io.masks import read_levels, to_label_mask
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ScoredMask:
     """One mask's scores, or why it has none."""
 
     mask: str
@@ -24,7 +24,7 @@ class Outcome:
 
 
 class Comparison:
-    """Iterating gives an `Outcome` for each mask. ``unscored`` names the labels that no mask was paired with."""
+    """Iterating gives an `ScoredMask` for each mask. ``unscored`` names the labels that no mask was paired with."""
 
     def __init__(self, masks: Path, truth: Path, field: Path | None = None, threshold: float = 0.5) -> None:
         self._masks, self._threshold = list_masks(masks), threshold
@@ -55,17 +55,17 @@ class Comparison:
     def __len__(self) -> int:
         return len(self._masks)
 
-    def __iter__(self) -> Iterator[Outcome]:
+    def __iter__(self) -> Iterator[ScoredMask]:
         for mask in self._masks:
             try:
                 yield self._score(mask)
             except PhotoError as error:
-                yield Outcome(mask.name, message=str(error))
+                yield ScoredMask(mask.name, message=str(error))
 
     def _truth_of(self, mask: Named) -> Named:
         return self._one_truth or self._truths.of(mask)
 
-    def _score(self, mask: Named) -> Outcome:
+    def _score(self, mask: Named) -> ScoredMask:
         truth = self._truth_of(mask)
         if self._uses[truth] > 1:
             raise PhotoError(f"{self._uses[truth]} masks fit the name of {truth.name}; give a folder with one for each")
@@ -77,7 +77,7 @@ class Comparison:
             raise PhotoError("the field mask holds no vessels, or nothing else; it must be white on the whole retina")
         if scores.sensitivity < 0.5 and scores.specificity < 0.5:
             raise PhotoError("the mask is inverted, or is a photo; vessels must be lighter than the background")
-        return Outcome(mask.name, truth.name, scores)
+        return ScoredMask(mask.name, truth.name, scores)
 
 
 def _read_labels(path: Path, role: str) -> Mask:

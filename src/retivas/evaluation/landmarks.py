@@ -19,8 +19,8 @@ from retivas.methods.net import run_model
 
 
 @dataclass(frozen=True)
-class LandmarkContest:
-    """Scores one photo. What is not found gets a Dice of 0, or the error of guessing the picture's middle."""
+class LandmarkScorer:
+    """Scores one photo. What is not found counts as empty, or as lying in the picture's middle."""
 
     model: Path | None = None
     landmark_model: Path | None = None
@@ -32,26 +32,35 @@ class LandmarkContest:
             raise PhotoError(f"{case.photo.name} or one of its labels: {error}") from error
 
     def _judge(self, case: LandmarkCase) -> Row:
-        photo, scores = Photo(case.photo), {}
+        photo, scores = Photo(case.photo), dict[str, float]()
         seen = run_model(load_model(self.model), photo, find_field(photo.pixels))
         assert seen.pixels is not None
-        layout = locate(load_model(self.landmark_model, LANDMARKS), seen.frame, seen.pixels, seen.score)
+        landmarks = locate(load_model(self.landmark_model, LANDMARKS), seen.frame, seen.pixels, seen.score)
+        heights: dict[str, int] = {}
         middle = np.array(photo.shape[::-1]) / 2
-        for name, ours, path in (("disc", layout.disc, case.disc), ("cup", layout.cup, case.cup)):
+        for name, ours, path in (("disc", landmarks.disc, case.disc), ("cup", landmarks.cup, case.cup)):
             if path:
                 if (truth := read_mask(path)).shape != photo.shape:
                     raise PhotoError("they differ in size")
                 scores[f"{name}_dice"] = dice(ours.mask(photo.shape), truth) if ours else 0.0
+                heights[name] = int(truth.any(axis=1).sum())
+        if heights.get("disc") and "cup" in heights:
+            ratio = landmarks.cup.height / landmarks.disc.height if landmarks.cup and landmarks.disc else 0
+            scores["cup_disc_error"] = abs(ratio - heights["cup"] / heights["disc"])
         if case.disc_centre:
-            scores["disc_error_px"] = np.hypot(*((layout.disc.centre if layout.disc else middle) - case.disc_centre))
+            scores["disc_error_px"] = np.hypot(
+                *((landmarks.disc.centre if landmarks.disc else middle) - case.disc_centre)
+            )
             if case.disc_diameter:
                 scores["within_quarter_diameter"] = float(scores["disc_error_px"] <= case.disc_diameter / 4)
         if case.fovea:
-            scores["fovea_error_px"] = np.hypot(*((middle if layout.fovea is None else layout.fovea) - case.fovea))
-            scores["fovea_found"] = float(layout.fovea is not None)
+            scores["fovea_error_px"] = np.hypot(
+                *((middle if landmarks.fovea is None else landmarks.fovea) - case.fovea)
+            )
+            scores["fovea_found"] = float(landmarks.fovea is not None)
         if case.fovea and case.disc_centre:
-            scores["right_side"] = float(layout.side == ("right" if case.disc_centre[0] > case.fovea[0] else "left"))
-        return scores | {"taken_as_fundus": float(layout.is_fundus)}
+            scores["right_side"] = float(landmarks.side == ("right" if case.disc_centre[0] > case.fovea[0] else "left"))
+        return scores | {"taken_as_fundus": float(landmarks.is_fundus)}
 
 
 def reported(cases: Sequence[LandmarkCase]) -> list[LandmarkCase]:

@@ -7,15 +7,15 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from retivas.evaluation.agreement import CALIBRES, Pairs, complete, icc, limits_of_agreement
-from retivas.evaluation.benchmark import FALSE_ALARM_RATES, SECOND_OBSERVER, Outcome, calibres_of, reported_cases
+from retivas.evaluation.benchmark import FALSE_ALARM_RATES, SECOND_OBSERVER, PhotoScores, calibres_of, reported_cases
 from retivas.evaluation.datasets import Case, Dataset
 from retivas.evaluation.metrics import FIELD
 from retivas.figures.style import COLOURS, MARKERS, add_error_legend, error_picture, save, show
 
 
-def draw_comparisons(dataset: Dataset, outcomes: Mapping[Case, Outcome], folder: Path) -> None:
+def draw_comparisons(dataset: Dataset, outcomes: Mapping[Case, PhotoScores], folder: Path) -> None:
     """Write NAME-scores.png, NAME-roc.png, NAME-zoom.png and, for a set with artery/vein maps, NAME-agreement.png."""
-    name, by_id = dataset.layout.name, {case.id: outcomes[case] for case in reported_cases(dataset)}
+    name, by_id = dataset.layout.name, {case.id.rpartition("/")[2]: outcomes[case] for case in reported_cases(dataset)}
     for kind, draw in (("scores", draw_scores), ("roc", draw_roc), ("zoom", draw_zoom)):
         save(draw(f"{name}, {next(iter(dataset.subsets))}", by_id), folder / f"{name}-{kind}.png")
     if calibres := calibres_of(dataset, outcomes):
@@ -39,7 +39,7 @@ def draw_agreement(title: str, calibres: Mapping[str, list[Pairs]]) -> Figure:
     return figure
 
 
-def draw_scores(title: str, outcomes: Mapping[str, Outcome]) -> Figure:
+def draw_scores(title: str, outcomes: Mapping[str, PhotoScores]) -> Figure:
     figure = Figure((11, 10), layout="constrained")
     sources = list(dict.fromkeys(source for outcome in outcomes.values() for source, _ in outcome.scores))
     metrics = ("dice", "sensitivity", "specificity", "accuracy", "precision")
@@ -56,7 +56,7 @@ def draw_scores(title: str, outcomes: Mapping[str, Outcome]) -> Figure:
     return figure
 
 
-def draw_roc(title: str, outcomes: Mapping[str, Outcome]) -> Figure:
+def draw_roc(title: str, outcomes: Mapping[str, PhotoScores]) -> Figure:
     figure = Figure((7, 5.5), layout="constrained")
     axes = figure.subplots()
 
@@ -81,7 +81,7 @@ def draw_roc(title: str, outcomes: Mapping[str, Outcome]) -> Figure:
     return figure
 
 
-def draw_zoom(title: str, outcomes: Mapping[str, Outcome]) -> Figure:
+def draw_zoom(title: str, outcomes: Mapping[str, PhotoScores]) -> Figure:
     """The worst, the median and the best photo of the first method."""
     names = list(next(iter(outcomes.values())).zoomed)
     ranked = sorted(outcomes, key=lambda id: outcomes[id].scores[names[2], FIELD].dice)

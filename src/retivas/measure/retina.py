@@ -9,7 +9,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 import cv2
 import numpy as np
 
-from retivas.anatomy.landmarks.layout import Layout
+from retivas.anatomy.landmarks.places import Landmarks
 from retivas.arrays import Bytes, Mask, Points
 from retivas.imaging.field import Field
 from retivas.imaging.frame import Frame
@@ -50,7 +50,7 @@ class Retina:
     field_of_view: Field
     vessel_mask: Mask
     codes: Bytes | None
-    layout: Layout
+    landmarks: Landmarks
     why_no_codes: str = ""
     quality: float | None = None
     memory: dict[object, object] = field(default_factory=dict, init=False, repr=False)
@@ -61,15 +61,15 @@ class Retina:
 
     @property
     def disc(self) -> Outline:
-        if self.layout.disc is None:
-            raise Unmeasurable("no disc in the picture")
-        return self.layout.disc
+        if self.landmarks.disc is None:
+            raise Unmeasurable(self.landmarks.doubts.get("disc", "no disc in the picture"))
+        return self.landmarks.disc
 
     @property
     def fovea(self) -> complex:
-        if self.layout.fovea is None:
-            raise Unmeasurable("no fovea in the picture")
-        return complex(*self.layout.fovea)
+        if self.landmarks.fovea is None:
+            raise Unmeasurable(self.landmarks.doubts.get("fovea", "no fovea in the picture"))
+        return complex(*self.landmarks.fovea)
 
     @property
     def any_codes(self) -> Bytes:
@@ -133,7 +133,7 @@ class Retina:
     @cached_property
     def _vessels(self) -> dict[str, list[Vessel]]:
         """Arteries and veins are traced apart, so that one neither forks into the other nor merges with it."""
-        tracer = Tracer(self.brightness, self.frame, self.mask(VESSEL), self.layout.disc)
+        tracer = Tracer(self.brightness, self.frame, self.mask(VESSEL), self.landmarks.disc)
         if self.codes is None:
             return {VESSEL: tracer.trace(self.mask(VESSEL), np.zeros_like(self.mask(VESSEL)), VESSEL)}
         arteries, veins = (

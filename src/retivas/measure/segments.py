@@ -1,5 +1,6 @@
 """The table with a row for each segment."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from retivas.measure.curves import arc_length, arc_over_chord
@@ -26,11 +27,14 @@ COLUMNS = {
         "pixels",
         "Its width in zone B, on the first segment there of each vessel chosen for CRAE or CRVE",
     ),
+    "artery_chance": ("ratio", "That its vessel is an artery; empty for supplied classes, and in a corrected eye"),
 }
 
 
-def describe_segments(retina: Retina, pixel_size_um: float | None) -> list[dict[str, Any]]:
-    disc, numbers = retina.layout.disc, {segment: number for number, segment in enumerate(retina.segments(), 1)}
+def describe_segments(
+    retina: Retina, pixel_size_um: float | None, artery_chances: Sequence[float | None]
+) -> list[dict[str, Any]]:
+    disc, numbers = retina.landmarks.disc, {segment: number for number, segment in enumerate(retina.segments(), 1)}
     chosen = {
         next(each for each in vessel.stretch.segments if retina.within(ZONE_B, each.points).any()): vessel.width
         for vessel in chosen_vessels(retina)
@@ -51,6 +55,7 @@ def describe_segments(retina: Retina, pixel_size_um: float | None) -> list[dict[
                 len(segment.stations.widths),
                 arc_over_chord(segment.points),
                 chosen.get(segment),
+                artery_chances[vessel_number - 1],
             )
             rows.append(dict(zip(COLUMNS, values, strict=True)))
     return rows

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from retivas.anatomy.landmarks.layout import Layout
+from retivas.anatomy.landmarks.places import Landmarks
 from retivas.arrays import Bytes
 from retivas.errors import RetivasError
 from retivas.eye import EDITED, Eye, Segmentation
@@ -68,7 +68,7 @@ def write_corrected(
     folder: Path, name: str, eye: Eye, automatic: Result, review: Review, earlier: Result | None
 ) -> Result:
     """``eye`` has the review's edits in it. Only the masks that they touch are written."""
-    values = automatic.values | _measured_values(eye) | ({} if eye.layout.cup else {"cup": None})
+    values = automatic.values | _measured_values(eye) | ({} if eye.landmarks.cup else {"cup": None})
     corrected = Result(
         values, review.recipe(automatic), fingerprint=automatic.fingerprint, segments=_segment_lines(eye)
     )
@@ -93,8 +93,10 @@ def restore(folder: Path, result: Result, photo: Photo) -> Eye:
     fovea, temporal = (stored[part] and np.array(stored[part]) for part in ("fovea", "temporal"))
     field, codes = Field(np.array(stored["field"]), stored["field_diameter"]), read_codes(folder, values)
     vessels, classes = codes > 0, codes if values.get("artery_vein") else None
-    layout = Layout(disc, cup, fovea, temporal, doubts=stored["landmark_doubts"])
-    retina = Retina(photo.brightness, field, vessels, classes, layout, stored["why_no_artery_vein"], values["quality"])
+    landmarks = Landmarks(disc, cup, fovea, temporal, doubts=stored["landmark_doubts"])
+    retina = Retina(
+        photo.brightness, field, vessels, classes, landmarks, stored["why_no_artery_vein"], values["quality"]
+    )
     side, side_source = (None, None) if values["eye_source"] == "detected" else (values["eye"], values["eye_source"])
     info = PhotoInfo(
         values["pixel_size_um"], values["pixel_size_source"], side, side_source, (*stored["header_doubts"],)
@@ -137,15 +139,15 @@ def _segment_lines(eye: Eye) -> bytes:
 
 
 def _geometry(eye: Eye) -> str:
-    layout, field = eye.layout, eye.retina.field_of_view
+    landmarks, field = eye.landmarks, eye.retina.field_of_view
     stored = {
         "field": field.outline,
         "field_diameter": field.diameter,
-        "disc": layout.disc and layout.disc.points,
-        "cup": layout.cup and layout.cup.points,
-        "fovea": layout.fovea,
-        "temporal": layout.temporal,
-        "landmark_doubts": layout.doubts,
+        "disc": landmarks.disc and landmarks.disc.points,
+        "cup": landmarks.cup and landmarks.cup.points,
+        "fovea": landmarks.fovea,
+        "temporal": landmarks.temporal,
+        "landmark_doubts": landmarks.doubts,
         "why_no_artery_vein": eye.retina.why_no_codes,
         "header_doubts": eye.info.doubts,
         "doubts": eye.doubts,

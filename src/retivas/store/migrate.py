@@ -171,7 +171,7 @@ def _read_record(path: Path, home: str, name: str) -> Result | None:
         added = {"header_doubts": stored["facts"]["doubts"], "landmark_doubts": {}, "doubts": [], "origins": {}}
         geometry = json.dumps(stored | added)
     with suppress(FileNotFoundError):
-        segments = (path / f"{home}segments/{name}.csv").read_bytes()
+        segments = (path / f"{home}segments/{name}.csv").read_bytes().replace(b"\n", b",\n")  # no artery_chance
     return Result(
         record["row"],
         record["basis"],

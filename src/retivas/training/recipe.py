@@ -80,3 +80,5 @@ FINE_TUNE = {
     "validation_share": 0.15,
     "checkpoint_every": 200,
 }
+# With no masks, nothing can pull a model back once it has drifted. So the steps are small, and the teacher careful.
+ADAPT = FINE_TUNE | {"steps": 600, "matrix_rate": 0.0007, "vector_rate": 0.0002, "teacher_views": 8}

@@ -14,8 +14,8 @@ from retivas.errors import RetivasError
 from retivas.io.files import write_atomically
 from retivas.io.models import TASK_KEY, load_model
 from retivas.io.tables import to_json
-from retivas.training.task import Task
 from retivas.training.model_file import from_model, to_model_file
+from retivas.training.task import Task
 from retivas.training.trainer import Trainer
 
 

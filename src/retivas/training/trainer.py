@@ -13,7 +13,6 @@ from retivas.training.muon import Muon
 from retivas.training.network import Network, UNet
 from retivas.training.recipe import Recipe
 
-
 _AVERAGE_EVERY, _AVERAGE_DECAY = 10, 0.96  # so the average spans about 250 steps
 
 
@@ -36,7 +35,7 @@ class Trainer:
         return self.recipe.is_polishing(self.steps_done)
 
     def step(self, batch: Sequence[Sequence[NDArray]], loss: Callable[..., Tensor]) -> float:
-        """Learn from a batch, whose items have the inputs and then the labels. ``loss`` gets the outputs, then the labels."""
+        """Learn from items that have the inputs, then the labels. ``loss`` gets the outputs, then the labels."""
         recipe, left = self.recipe, 1 - self.steps_done / self.recipe.steps
         self.network.train(left > recipe.frozen_share)
         parts = [torch.from_numpy(np.stack(part)).to(self.device) for part in zip(*batch, strict=True)]

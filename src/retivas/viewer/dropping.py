@@ -41,9 +41,11 @@ def drop(session: ReviewSession, file_name: str, content: bytes, models: dict[st
         overlays="overlay" in layers,
         **models,
     )
-    if any(job.settings.get(key) != settings.get(key) for key in ("weights_sha256", "landmarks_sha256")):
+    if any(
+        job.settings.get(key) != settings.get(key) for key in ("weights_sha256", "landmarks_sha256", "trees_sha256")
+    ):
         raise RetivasError(
-            "this folder was made with other weights; give 'retivas view' the same --model and --landmark-model, "
+            "this folder was made with other weights; give 'retivas view' the same models, "
             "or run 'retivas analyze' into it again"
         )
     with session.writing():

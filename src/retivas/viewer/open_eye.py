@@ -67,12 +67,12 @@ class OpenEye:
         return segments[number]
 
     def landmarks(self) -> dict[str, Any]:
-        layout = self.retina.layout
-        disc, cup = layout.disc, layout.cup
+        landmarks = self.retina.landmarks
+        disc, cup = landmarks.disc, landmarks.cup
         return {
             "disc": disc and {"outline": _flat(disc.closed), "centre": disc.centre.tolist(), "diameter": disc.diameter},
             "cup": cup and _flat(cup.closed),
-            "fovea": None if layout.fovea is None else layout.fovea.tolist(),
+            "fovea": None if landmarks.fovea is None else landmarks.fovea.tolist(),
         }
 
     def shapes(self) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from retivas.anatomy.landmarks import views
-from retivas.anatomy.landmarks.layout import Layout
+from retivas.anatomy.landmarks.places import Landmarks
 from retivas.anatomy.landmarks.views import CELL, CLOSE_SPAN, SIDE, Scene, make_warp, to_planes
 from retivas.arrays import Bytes, Floats, Mask
 from retivas.imaging.frame import Frame
@@ -34,19 +34,19 @@ class _CloseUp:
     crispness: float  # the area that is surely disc, as a share of the area that may be
 
 
-def locate(model: Model, frame: Frame, pixels: Bytes, vessel_score: Floats) -> Layout:
+def locate(model: Model, frame: Frame, pixels: Bytes, vessel_score: Floats) -> Landmarks:
     """In the photo's pixels, from the photo and its vessels on a frame."""
     scene = Scene.of(pixels, frame.inside, vessel_score, frame.diameter)
     return find_landmarks(model, scene).moved(frame.points_to_photo)
 
 
-def find_landmarks(model: Model, scene: Scene) -> Layout:
+def find_landmarks(model: Model, scene: Scene) -> Landmarks:
     """In the scene's pixels. A picture that is no fundus has no landmarks."""
     warp = make_warp(scene.middle, scene.diameter)
     maps, inside = _look(model, scene, warp, is_close=False)
     means = (maps * inside).sum(axis=(1, 2)) / (inside.sum() + 1e-6)
     if means[views.FUNDUS] < 0:
-        return Layout(is_fundus=False)
+        return Landmarks(is_fundus=False)
     weight = inside * np.exp(maps[views.DISC_CENTRE].clip(-5, 0)) + 1e-9
     temporal = (maps[[views.TEMPORAL_X, views.TEMPORAL_Y]] * weight).sum(axis=(1, 2)) / weight.sum()
 
@@ -55,7 +55,7 @@ def find_landmarks(model: Model, scene: Scene) -> Layout:
     fovea, fovea_doubt = _find_fovea(maps[views.FOVEA], inside > 0, warp, disc)
     is_upside_down = len(means) > views.UPRIGHT and means[views.UPRIGHT] < _UPSIDE_DOWN_LOGIT  # not in format 1
     doubts = {"disc": disc_doubt, "fovea": fovea_doubt, "side": "it may be upside down" * bool(is_upside_down)}
-    return Layout(disc, cup, fovea, temporal, doubts={name: doubt for name, doubt in doubts.items() if doubt})
+    return Landmarks(disc, cup, fovea, temporal, doubts={name: doubt for name, doubt in doubts.items() if doubt})
 
 
 def _find_disc(model: Model, scene: Scene, maps: Floats, inside: Mask, warp: Floats) -> tuple[_CloseUp | None, str]:

@@ -36,7 +36,7 @@ def measure(
     retina: Retina, info: PhotoInfo, only: tuple[str, ...] = ()
 ) -> tuple[dict[str, Value | None], tuple[str, ...]]:
     """Every column's value, or ``only`` those with these stems; and the reasons for those that have none."""
-    seen, pixel_size_um = retina.layout.side, info.pixel_size_um
+    seen, pixel_size_um = retina.landmarks.side, info.pixel_size_um
     known = info.eye or seen, info.eye_source or (seen and "detected"), seen, pixel_size_um, info.pixel_size_source
     values: dict[str, Value | None] = dict(zip(INFO_COLUMNS, known, strict=True))
     lacking = defaultdict(list)
@@ -53,14 +53,15 @@ def measure(
     notes = [*info.doubts, *(f"{reason} ({_listed(names)})" for reason, names in lacking.items())]
     notes += _doubts_of_disc(retina, pixel_size_um)
     if not seen:
-        notes.append("the eye's side cannot be told from the picture")
+        cause = retina.landmarks.doubts.get("side")
+        notes.append("the eye's side cannot be told from the picture" + (f", as {cause}" if cause else ""))
     elif seen != values["eye"]:
         notes.insert(0, f"the eye is stated as {info.eye}, but the picture disagrees and looks like a {seen} eye")
     return values, tuple(notes if pixel_size_um else [*notes, "no pixel size, so no micrometres"])
 
 
 def _doubts_of_disc(retina: Retina, pixel_size_um: float | None) -> Iterator[str]:
-    if disc := retina.layout.disc:
+    if disc := retina.landmarks.disc:
         if retina.in_picture(disc.closed).mean() < 0.9:
             yield "the rim of the picture cuts the disc, so its size and centre are estimates"
         if pixel_size_um and not _DISC_MM[0] < (millimetres := disc.diameter * pixel_size_um / 1000) < _DISC_MM[1]:

@@ -34,7 +34,7 @@ def widest(retina: Retina, kind: str, zone: Zone) -> list[CalibreVessel]:
 
 def chosen_vessels(retina: Retina) -> list[CalibreVessel]:
     """The vessels behind zone B's CRAE and CRVE; none if the eye has no disc or no artery/vein map."""
-    kinds = FACTORS if retina.layout.disc and retina.codes is not None else ()
+    kinds = FACTORS if retina.landmarks.disc and retina.codes is not None else ()
     return [vessel for kind in kinds for vessel in widest(retina, kind, ZONE_B)]
 
 

@@ -14,7 +14,7 @@ def _quality(retina: Retina, *_: object) -> float:
 
 
 def _cup_to_disc(retina: Retina, *_: object) -> float:
-    disc, cup = retina.disc, retina.layout.cup
+    disc, cup = retina.disc, retina.landmarks.cup
     if cup is None:
         raise Unmeasurable("no cup within the disc")
     if not retina.in_picture(disc.closed[[disc.points[:, 1].argmin(), disc.points[:, 1].argmax()]]).all():
@@ -23,7 +23,7 @@ def _cup_to_disc(retina: Retina, *_: object) -> float:
 
 
 def _marks(retina: Retina, *_: object) -> list[Points]:
-    outlines = [outline.closed for outline in (retina.disc, retina.layout.cup) if outline]
+    outlines = [outline.closed for outline in (retina.disc, retina.landmarks.cup) if outline]
     return [*outlines, np.array([retina.centre, retina.fovea]), np.array([retina.centre]), np.array([retina.fovea])]
 
 

@@ -28,7 +28,7 @@ from retivas.measure.retina import (
 
 @remembered
 def _lines(retina: Retina, kind: str, zone: Zone) -> list[Points]:
-    disc = retina.disc if zone.radii else retina.layout.disc
+    disc = retina.disc if zone.radii else retina.landmarks.disc
     shortest = disc.diameter if disc else retina.field_of_view.diameter / 7
     lines = [vessel.points for vessel in retina.vessels(kind)]
     if zone.radii:

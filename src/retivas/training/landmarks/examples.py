@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from retivas.anatomy.landmarks.layout import Layout
+from retivas.anatomy.landmarks.places import Landmarks
 from retivas.anatomy.landmarks.views import Pyramid, Scene
 from retivas.arrays import Floats, Mask
 from retivas.errors import PhotoError, RetivasError
@@ -74,10 +74,14 @@ def make_example(case: LandmarkCase) -> LandmarkExample:
     )
 
 
-def completed(example: LandmarkExample, found: Layout) -> LandmarkExample:
+def completed(example: LandmarkExample, found: Landmarks) -> LandmarkExample:
     """Fill in what people have not labelled from what a model found, unless it contradicts what they have."""
     disc, temporal = found.disc, found.temporal
-    if disc is None or temporal is None or (example.centre is not None and np.hypot(*(disc.centre - example.centre)) > 0.2 * disc.diameter):
+    if (
+        disc is None
+        or temporal is None
+        or (example.centre is not None and np.hypot(*(disc.centre - example.centre)) > 0.2 * disc.diameter)
+    ):
         return example
     sureness = np.hypot(*temporal)
     agrees = example.temporal is None or example.temporal @ temporal > 0

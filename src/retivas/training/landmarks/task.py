@@ -18,16 +18,30 @@ from retivas.evaluation.landmark_sets import LandmarkCase
 from retivas.evaluation.metrics import dice
 from retivas.io.models import LANDMARKS, load_model
 from retivas.io.photos import Photo
-from retivas.training.task import Task, hold_out
 from retivas.training.landmarks.decoys import draw_decoy
 from retivas.training.landmarks.examples import LandmarkExample, completed, make_example, make_scene
 from retivas.training.landmarks.patches import draw_view
 from retivas.training.landmarks.sources import LandmarkSources
 from retivas.training.network import LandmarkNet
 from retivas.training.recipe import LandmarkRecipe
+from retivas.training.task import Task, hold_out
 
 # Of every thirteen views: close-ups with people's masks or any, wide views with a fovea or any, and a decoy.
-_TURNS = ("masked", "fovea", "any", "masked", "fovea", "close", "decoy", "masked", "fovea", "masked", "any", "masked", "fovea")
+_TURNS = (
+    "masked",
+    "fovea",
+    "any",
+    "masked",
+    "fovea",
+    "close",
+    "decoy",
+    "masked",
+    "fovea",
+    "masked",
+    "any",
+    "masked",
+    "fovea",
+)
 _WEIGHTS = (4.0, 3.0, 0.15, 0.3, 0.3, 0.3, 0.6, 0.35)  # of each output's loss
 
 

@@ -68,4 +68,6 @@ def make_example(evidence: Evidence, truth: Bytes, rng: Generator) -> TreeExampl
     logits = evidence.artery[rows, columns]
     pixels = np.column_stack([logits, truth[rows, columns] == ARTERY_BIT, weights]).astype(np.float32)
     features, neighbours, links = describe(pieces, evidence)
-    return TreeExample(features, neighbours, links.astype(np.float16), pieces.nearest(truth.shape, rows, columns), pixels)
+    return TreeExample(
+        features, neighbours, links.astype(np.float16), pieces.nearest(truth.shape, rows, columns), pixels
+    )

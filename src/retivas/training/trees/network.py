@@ -6,7 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from retivas.anatomy.tree_inputs import LINK_FEATURES, NEIGHBOURS, PIECE_FEATURES
+from retivas.anatomy.links import NEIGHBOURS
+from retivas.anatomy.tree_inputs import LINK_FEATURES, PIECE_FEATURES
 from retivas.training.network import Network
 
 _WIDTH, _BLOCKS, _ROUNDS = 32, 3, 16
@@ -29,9 +30,13 @@ class VotingBlock(nn.Module):
         self.vote_head = nn.Linear(_WIDTH, 2)  # a change to the piece's own logit, and how firmly it holds that
         self.result_head = nn.Linear(3, _WIDTH)
 
-    def forward(self, state: Tensor, logits: Tensor, neighbours: Tensor, links: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def forward(
+        self, state: Tensor, logits: Tensor, neighbours: Tensor, links: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
         normal = self.norm(state)
-        messages = (_of_neighbours(self.sender(normal), neighbours) + self.receiver(normal)[:, None] + self.link(links)).relu()
+        messages = (
+            _of_neighbours(self.sender(normal), neighbours) + self.receiver(normal)[:, None] + self.link(links)
+        ).relu()
         attention, sameness, strength = self.link_head(messages).unbind(2)
         heard = (attention.softmax(1)[..., None] * messages).sum(1)
         state = state + self.update(torch.cat([normal, heard], 1))

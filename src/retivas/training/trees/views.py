@@ -50,4 +50,4 @@ class LabelledEye:
         (logits,), classes = load_model()(normalise(pixels, field > 0))
         vessels = score_of(logits, field > 0, NetParameters()) > 0.5
         disc = self._disc and Outline(self._disc.points @ warp[:, :2].T + warp[:, 2])
-        return Evidence.of(pixels, vessels, classes, disc, zoom * frame.diameter), truth
+        return Evidence.of(vessels, classes, disc, zoom * frame.diameter), truth

@@ -33,7 +33,14 @@ class Variety:
 # A gentle patch keeps the look of its camera, from which the network learns how that camera's vessels are drawn.
 GENTLE = Variety(0.15, 0.15, other_camera=False)
 HARSH = Variety(
-    0.45, 0.35, grey_chance=0.12, blur_chance=0.4, most_blur=3.4, film_chance=0.45, exposure_chance=0.25, blank_chance=0.06
+    0.45,
+    0.35,
+    grey_chance=0.12,
+    blur_chance=0.4,
+    most_blur=3.4,
+    film_chance=0.45,
+    exposure_chance=0.25,
+    blank_chance=0.06,
 )
 
 

@@ -8,7 +8,7 @@ from retivas.arrays import Mask
 from retivas.errors import PhotoError, RetivasError
 from retivas.evaluation.datasets import Case, Strokes, find_datasets
 from retivas.evaluation.folders import read_vessel_labels
-from retivas.evaluation.pairing import FIRST_OBSERVER, Named, MaskIndex, list_masks
+from retivas.evaluation.pairing import FIRST_OBSERVER, MaskIndex, Named, list_masks
 from retivas.io.files import walk_files
 from retivas.io.masks import read_classes
 from retivas.io.output import is_output_folder
@@ -49,7 +49,9 @@ def find_sources(folders: Sequence[Path]) -> Sources:
             sources.sets.append(LabelledSet(folder.resolve().name, own))
             sources.has_own = True
         elif (datasets := find_datasets(folder, required=False)) + (lesions := _lesion_photos(folder)):
-            public = [LabelledSet(data.layout.name, data.fitted, data.layout.strokes) for data in datasets if data.fitted]
+            public = [
+                LabelledSet(data.layout.name, data.fitted, data.layout.strokes) for data in datasets if data.fitted
+            ]
             if not (public or lesions):
                 raise RetivasError(f"{folder} holds no part of a public set that may be fitted on. {_LAYOUT}")
             sources.sets += public

@@ -17,7 +17,6 @@ from retivas.evaluation.datasets import Case, Strokes
 from retivas.evaluation.metrics import evaluate
 from retivas.io.masks import read_mask
 from retivas.io.models import CLASSES_KEY, VESSELS, Model, load_model
-from retivas.io.photos import Photo
 from retivas.methods.net.inputs import MULTIPLE
 from retivas.pipeline import segment
 from retivas.training.network import VesselNet
@@ -37,7 +36,9 @@ _PATCHES_PER_TAUGHT_PHOTO = 20  # the teacher labels no more photos than a run h
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
-def loss(vessel: Tensor, classes: Tensor, labels: Tensor, kinds: Tensor, emphasis: float, class_weight: float) -> Tensor:
+def loss(
+    vessel: Tensor, classes: Tensor, labels: Tensor, kinds: Tensor, emphasis: float, class_weight: float
+) -> Tensor:
     """Cross-entropy for vessels, and for classes where they are known."""
     entropy = functional.binary_cross_entropy_with_logits
     truth, trust, extra = labels.unbind(1)
@@ -57,7 +58,9 @@ class VesselTask(Task):
         self, sources: Sources, recipe: VesselRecipe, start: Path | None, report: Callable[[str], None]
     ) -> None:
         if not (sources.sets or (start and recipe.is_polishing(0))):
-            raise RetivasError("photos without masks can only adapt a model; leave out --start scratch and polish_start")
+            raise RetivasError(
+                "photos without masks can only adapt a model; leave out --start scratch and polish_start"
+            )
         self.recipe, self.start, self._sources, self._report = recipe, start, sources, report
         self._splits = [(each, *hold_out(each.cases, recipe)) for each in sources.sets]
         for each, kept, held in self._splits:

@@ -6,13 +6,23 @@ import numpy as np
 from retivas.arrays import Floats
 from retivas.imaging.colour import without_tint
 from retivas.imaging.frame import Frame
+from retivas.imaging.logistic import to_chance
 from retivas.io.models import Model
 from retivas.io.photos import Photo
 from retivas.methods.net.inputs import MULTIPLE, normalise
 from retivas.training.vessels.examples import OVERSAMPLING, Labels, class_planes
 
 # Whether a view is transposed, and the axes that it mirrors. Any first two or four are a balanced choice.
-_VIEWS = [(False, ()), (True, (1, 2)), (False, (1,)), (True, (2,)), (False, (1, 2)), (True, ()), (False, (2,)), (True, (1,))]
+_VIEWS = [
+    (False, ()),
+    (True, (1, 2)),
+    (False, (1,)),
+    (True, (2,)),
+    (False, (1, 2)),
+    (True, ()),
+    (False, (2,)),
+    (True, (1,)),
+]
 
 
 def taught_labels(teacher: Model, photo: Photo, frame: Frame, views: int) -> Labels:
@@ -41,4 +51,4 @@ def taught_labels(teacher: Model, photo: Photo, frame: Frame, views: int) -> Lab
 def _chances(teacher: Model, planes: Floats, is_transposed: bool, mirrored: tuple[int, ...]) -> list[Floats]:
     order = (0, 2, 1) if is_transposed else (0, 1, 2)
     outputs = teacher(np.ascontiguousarray(np.flip(planes, mirrored).transpose(order)))
-    return [np.flip(0.5 + 0.5 * np.tanh(logits / 2).transpose(order), mirrored) for logits in outputs]
+    return [np.flip(to_chance(logits).transpose(order), mirrored) for logits in outputs]

@@ -12,7 +12,7 @@ _SURE_DIRECTION = 0.35  # the least sideways part of the direction from disc to 
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class Landmarks:
     """What is not in the picture is None. So is what cannot be trusted, which has its reason in ``doubts``."""
 
     disc: Outline | None = None
@@ -32,7 +32,11 @@ class Layout:
             return None
         return "right" if direction[0] < 0 else "left"
 
-    def moved(self, move: Callable[[Floats], Floats]) -> "Layout":
+    def settled(self, name: str) -> "Landmarks":
+        """Without the doubt of a landmark that a person has given."""
+        return replace(self, doubts={each: doubt for each, doubt in self.doubts.items() if each != name})
+
+    def moved(self, move: Callable[[Floats], Floats]) -> "Landmarks":
         """On a grid that is scaled and shifted, but not turned."""
         disc, cup = (each and Outline(move(each.points)) for each in (self.disc, self.cup))
         return replace(self, disc=disc, cup=cup, fovea=None if self.fovea is None else move(self.fovea))
