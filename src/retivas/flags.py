@@ -12,6 +12,7 @@ class Flag(StrEnum):
     NO_MANIFEST_ROW = "no_manifest_row"
     EDITS_PENDING = "edits_pending"
     REVIEW_OUTDATED = "review_outdated"
+    REVIEW_OF_COPY = "review_of_copy"
     REVIEW_OF_OTHER_PHOTO = "review_of_other_photo"
 
 

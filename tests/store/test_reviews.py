@@ -62,7 +62,12 @@ def test_one_of_two_copies_can_be_excluded(study):
     rows = study.run(study.photos, study.home / "more")
     assert [name for name, row in rows.items() if row["review"]] == ["photos/twin.png"]
     (study.photos / "twin.png").unlink()
-    assert not any(row["review"] for row in study.run(study.photos, study.home / "more").values())
+    rows = study.run(study.photos, study.home / "more")
+    assert not any(row["review"] for row in rows.values())
+    assert [name for name, row in rows.items() if "review_of_copy" in row["flags"]] == ["photos/a.png"]
+    shutil.copy(study.photos / "a.png", study.photos / "twin.png")
+    rows = study.run(study.photos, study.home / "more")
+    assert (rows["photos/twin.png"]["review"], rows["photos/a.png"]["flags"]) == ("excluded", "")
 
 
 def test_work_waits_while_another_photo_has_the_name(study, small_photo):

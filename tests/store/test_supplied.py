@@ -6,6 +6,7 @@ import shutil
 
 import cv2
 import pytest
+from PIL import Image
 
 import retivas
 from retivas.io.models import VESSELS, shipped
@@ -58,6 +59,15 @@ def test_what_is_remembered_does_not_pass_to_a_namesake(study, given):
     shutil.copy(study.photos / "b.png", study.home / "v2" / "a.png")
     with pytest.raises(retivas.RetivasError, match="another photo"):
         study.run(study.home / "v2")
+
+
+def test_what_is_remembered_does_not_pass_between_photos_that_swap_names(study, given):
+    Image.open(study.photos / "a.png").save(study.photos / "a.png", compress_level=1)
+    assert study.run()["a.png"]["status"] == "ok"  # the same picture in another file
+    for old, new in (("a", "t"), ("b", "a"), ("t", "b")):
+        (study.photos / f"{old}.png").rename(study.photos / f"{new}.png")
+    with pytest.raises(retivas.RetivasError, match="another photo"):
+        study.run()
 
 
 def test_a_mask_for_another_folder_is_not_given_to_a_namesake(study):

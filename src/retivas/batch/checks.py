@@ -2,13 +2,20 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from retivas.batch.inputs import Input
+from retivas.batch.job import may_crash
+from retivas.batch.workers import WorkerPool
 from retivas.errors import RetivasError
+from retivas.io.files import sha256_of, signature_of
 from retivas.io.output import NAMES
+from retivas.io.photos import Photo
+from retivas.store.eyes import sha256_of_pixels
 from retivas.store.folder import OutputFolder
 
 _DECIDE_THE_MASKS = ("command", "method", "seed", "parameters", "weights_sha256")
@@ -47,11 +54,28 @@ def find_leftovers(folder: OutputFolder, settings: Mapping[str, Any], photos: Se
     return leftovers
 
 
-def check_for_namesakes(folder: OutputFolder, photos: Sequence[Input]) -> None:
-    """A remembered manifest or mask goes by name, so it must not pass to another photo of that name."""
-    for photo in photos if folder.has_index else ():
-        if (result := folder.get(photo.stored_as)) and result.is_of_namesake(folder.path, Path(photo.path)):
-            raise RetivasError(
-                f"{photo.path} is another photo than the {photo.image} for which {folder.path} remembers your manifest "
-                "or masks; give those options again, or --forget them"
-            )
+def check_for_namesakes(folder: OutputFolder, photos: Sequence[Input], options: str, jobs: int | None) -> None:
+    """A remembered manifest or mask goes by name, so it must not pass to another picture of that name."""
+    touched = [
+        (photo, result.photo_sha256, result.pixels_sha256)
+        for photo in (photos if folder.has_index else ())
+        if (result := folder.get(photo.stored_as)) and result.photo_sha256
+        if photo.path not in result.ways_to_photo or [signature_of(photo.path)] != result.signatures[:1]
+    ]
+    pool = WorkerPool(_is_other_picture, jobs, isolates=any(may_crash(photo) for photo, *_ in touched))
+    with closing(pool.in_batches(touched, len(touched))) as batches:
+        for (photo, *_), is_other in chain.from_iterable(batches):
+            if is_other is True:  # a worker's death is left to the run
+                raise RetivasError(
+                    f"{photo.path} is another photo than the {photo.image} for which {folder.path} remembers "
+                    f"{options}; if that still fits the names, give it again, and otherwise --forget it"
+                )
+
+
+def _is_other_picture(known: tuple[Input, str, str]) -> bool:
+    """By the checksums of the file and of its pixels. A file that cannot be read is left to fail in the run."""
+    photo, of_file, of_pixels = known
+    try:
+        return sha256_of(Path(photo.path)) != of_file and sha256_of_pixels(Photo(photo.path).pixels) != of_pixels
+    except (OSError, RetivasError):
+        return False

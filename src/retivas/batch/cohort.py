@@ -85,8 +85,8 @@ class Cohort:
             size = supplied.values.get("pixel_size_um")
             self._job = Job(path, method, chosen, analyzes, seed, save_score, overlays, pixel_size_um=size, **models)
             self._check()
-            if set(supplied.remembered) - {"pixel_size_um"}:
-                check_for_namesakes(self._folder, self._inputs)
+            if options := supplied.remembered_by_name():
+                check_for_namesakes(self._folder, self._inputs, options, jobs)
         if supplied.remembered:
             notify(supplied.notice())
 

@@ -91,6 +91,8 @@ def _run(**arguments: Any) -> None:
             reports["Photos with no manifest row"].append(row["image"])
         if Flag.REVIEW_OUTDATED in flags_of(row):
             reports["Eyes to look at again, as their result is not the one that was reviewed"].append(row["image"])
+        if not {Flag.REVIEW_OF_COPY, Flag.REVIEW_OF_OTHER_PHOTO}.isdisjoint(flags_of(row)):
+            reports["Eyes to look at again, as a stored review was not applied"].append(row["image"])
         if row.get("eye_detected") and row["eye_detected"] != row["eye"]:
             reports["Photos that look like the other eye than stated"].append(row["image"])
 

@@ -24,7 +24,7 @@ from retivas.store.reviews import Review, checksums_of
 from retivas.store.rows import WAITING, build_row, dictionary, table_columns
 
 _OF_OTHER_PHOTO = Doubt(
-    Flag.REVIEW_OF_OTHER_PHOTO, "the stored review is of another version of this photo, and was not applied"
+    Flag.REVIEW_OF_OTHER_PHOTO, "the review under this name is of a different picture, and was not applied"
 )
 
 
@@ -95,6 +95,13 @@ class OutputFolder:
                 new = replace(entry, is_new=old.is_new if old else True, has_review=entry.name in reviewed)
                 if new != old or new.has_review or columns != earlier:  # someone may have changed a review's file
                     self._put_row(new, columns)
+            # Such a review may be that of a listed photo's copy, whose row must then say so.
+            unlisted = sorted(reviewed - {entry.name for entry in entries})
+            if unlisted != index.state("unlisted reviews", []):
+                index.set_state("unlisted reviews", unlisted)
+                for entry in list(index.entries()):
+                    if (result := self.get(entry.name)) and self.reviews.elsewhere(entry.name, result):
+                        self._put_row(entry, columns)
 
     def get(self, name: str, with_geometry: bool = False) -> Result | None:
         """A photo's automatic result."""
@@ -236,5 +243,11 @@ class OutputFolder:
             automatic = Result.failure(str(error))
         corrected = self.corrected(name, automatic, review) if review else None
         row = build_row(entry, self.index.state("manifest columns"), automatic, review, corrected)
-        is_of_other = automatic.photo_sha256 and not review and name in self.reviews
-        return with_doubts(row, [_OF_OTHER_PHOTO]) if is_of_other else row
+        return with_doubts(row, self._reviews_not_applied(name, automatic)) if automatic.is_ok and not review else row
+
+    def _reviews_not_applied(self, name: str, automatic: Result) -> Iterator[Doubt]:
+        """A copy may have been excluded for being a copy, or for its eye, so its review is only pointed out."""
+        if automatic.photo_sha256 and name in self.reviews:
+            yield _OF_OTHER_PHOTO
+        if copy := next((each for each in self.reviews.elsewhere(name, automatic) if not self.index.entry(each)), None):
+            yield Doubt(Flag.REVIEW_OF_COPY, f"look again: its copy {copy} was reviewed, and is no longer listed")

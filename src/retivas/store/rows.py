@@ -103,7 +103,9 @@ def _doubts_of_review(review: Review, automatic: Result, corrected: Result | Non
         yield Doubt(Flag.EDITS_PENDING, "its corrections are not applied yet: run analyze again")
     if review.review != review.verdict_on(automatic):
         avr = review.acceptances[-1].values.get("avr") if review.acceptances else None
-        earlier = f" (AVR {avr:.3f})" if isinstance(avr, float) else ""
-        yield Doubt(Flag.REVIEW_OUTDATED, f"look again: another result{earlier} than this one was accepted")
+        earlier = f", when its AVR was {avr:.3f}" if isinstance(avr, float) else ""
+        yield Doubt(
+            Flag.REVIEW_OUTDATED, f"look again: its masks, edits or values have changed since it was accepted{earlier}"
+        )
     elif review.edits and not review.review and not review.has_edits_of(automatic):
         yield Doubt(Flag.REVIEW_OUTDATED, "look again: the edits were made on another automatic result")

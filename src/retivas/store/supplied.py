@@ -47,9 +47,17 @@ class Supplied:
     def uses_kept_manifest(self) -> bool:
         return "manifest" in self.remembered and self.values["manifest"] == (self._folder / KEPT_MANIFEST).resolve()
 
+    def remembered_by_name(self) -> str:
+        """The remembered options that are matched to photos by their names."""
+        return " and ".join(f"--{_spelled(name)}" for name in self.remembered if name != "pixel_size_um")
+
     def notice(self) -> str:
         options = ", ".join(f"--{_spelled(name)} {self.values[name]}" for name in self.remembered)
-        return f"Remembered from an earlier run: {options}. To clear one, give --forget {_spelled(self.remembered[0])}"
+        text = f"Remembered from an earlier run: {options}. To clear one, give --forget {_spelled(self.remembered[0])}"
+        frozen = (
+            ". That manifest is only a copy, as your file's place is not known; give --manifest to read yours again"
+        )
+        return text + frozen * self.uses_kept_manifest
 
     def _recall(self, name: str) -> Any:
         stored = self._stored[name]

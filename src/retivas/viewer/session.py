@@ -55,7 +55,7 @@ class ReviewSession:
     def why_read_only(self, name: str) -> str:
         result = self.folder.get(name, with_geometry=True)
         if not result or self.folder.row(name)["status"] != "ok":
-            return "This photo has no result."
+            return f"This photo failed: {self.folder.row(name)['message']}"
         if not result.geometry:
             return "To correct and measure, run 'retivas analyze' on the photos, into this folder."
         if not result.is_whole(self.folder.path):
@@ -117,7 +117,10 @@ class ReviewSession:
         with self._mutex:
             if not self._lock:
                 lock = ExitStack()
-                lock.enter_context(self.folder.writing())
+                try:
+                    lock.enter_context(self.folder.writing())
+                except RetivasError as error:
+                    raise RetivasError(f"Not saved, so do it again later: {error}") from error
                 self._lock = lock
             try:
                 yield

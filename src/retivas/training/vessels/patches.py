@@ -95,7 +95,7 @@ def _bleed(light: Floats, inside: Mask, rng: Generator) -> Floats:
 def _blank_out(pixels: Bytes, rng: Generator) -> tuple[Bytes, Mask]:
     """Cover a part with one level, as glare or an eyelid does; and say where the retina is gone."""
     cover = ((smooth_noise(len(pixels), 3, rng) - 0.2) * rng.uniform(2, 12)).clip(0, 1)
-    level = np.full_like(pixels, rng.choice([0, 255, rng.integers(256)]))
+    level = np.full_like(pixels, rng.choice([0, 255, int(rng.integers(256))]))
     return cv2.blendLinear(level, pixels, cover, 1 - cover), cover > 0.85
 
 

@@ -9,7 +9,7 @@ const NUMBERS = ["quality", "crae_px", "crve_px", "avr"];
 const FILTERS = {
   "All photos": () => true,
   "Not reviewed": (row) => row.status === "ok" && !row.review,
-  "Look again": (row) => row.flags.includes("review_outdated"),
+  "Look again": (row) => /review_(outdated|of_copy)/.test(row.flags),
   Accepted: (row) => row.review === "accepted",
   Excluded: (row) => row.review === "excluded",
   Corrected: (row) => row.corrected,
