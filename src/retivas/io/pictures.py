@@ -34,6 +34,11 @@ _PLAIN_MODES = {"L", "RGB", "RGBA", "I", "I;16", "I;16B", "I;16L", "F"}
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning, module="PIL")
 
 
+class _Unpacked(gzip.GzipFile):
+    def fileno(self) -> int:
+        raise io.UnsupportedOperation  # given one, Pillow would read the packed bytes
+
+
 def is_picture_name(name: str) -> bool:
     """Whether a file name has a picture's extension and is not hidden."""
     return not name.startswith(".") and _SUFFIX.search(name) is not None
@@ -69,7 +74,7 @@ def read_with_header(path: str | PathLike[str]) -> tuple[NDArray, Header]:
     try:
         if path.stat().st_size == 0 or not path.is_file():
             raise PhotoError("the file is empty" if path.is_file() else "it is not a file")
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
+        with _Unpacked(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
             return decode_dicom(stream, _check_size, _decode_jpeg) if is_dicom(path) else (_decode(stream), Header())
     except PhotoError:
         raise

@@ -38,11 +38,14 @@ class Recipe(Parameters):
 class VesselRecipe(Recipe):
     """The defaults made the shipped weights. Polishing has larger patches, and the teacher's photos too."""
 
+    steps: int = between(60_000, 1, 10**8)
     patch: int = between(320, 64, 1024)  # working pixels; rounded down to a multiple of 32
     early_patch: int = between(256, 64, 1024)  # the same before polishing, if that is smaller
     gentle_share: float = between(0.45, 0, 1)  # of the patches, which keep their camera's look
-    emphasis: float = between(0.7, 0, 100)  # extra weight on centrelines, which keeps thin vessels whole
-    polish_emphasis: float = between(1.5, 0, 100)  # the same while polishing, and on haemorrhages
+    polish_gentle_share: float = between(0.6, 0, 1)
+    emphasis: float = between(1.5, 0, 100)  # extra weight on centrelines, which keeps thin vessels whole
+    polish_emphasis: float = between(3.0, 0, 100)  # the same while polishing, and on haemorrhages
+    dice_weight: float = between(1.0, 0, 100)  # while polishing; it moves each camera's best threshold to one place
     class_weight: float = between(0.25, 0, 100)  # of the artery/vein loss
     teacher_views: int = between(4, 1, 8)  # the turns and mirrors over which the teacher is averaged
 
@@ -81,4 +84,4 @@ FINE_TUNE = {
     "checkpoint_every": 200,
 }
 # With no masks, nothing can pull a model back once it has drifted. So the steps are small, and the teacher careful.
-ADAPT = FINE_TUNE | {"steps": 600, "matrix_rate": 0.0007, "vector_rate": 0.0002, "teacher_views": 8}
+ADAPT = FINE_TUNE | {"steps": 600, "matrix_rate": 0.0007, "vector_rate": 0.0002, "teacher_views": 8, "dice_weight": 0}

@@ -16,11 +16,18 @@ from retivas.training.recipe import Recipe
 _AVERAGE_EVERY, _AVERAGE_DECAY = 10, 0.96  # so the average spans about 250 steps
 
 
+def _is_bfloat16_fast(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
 class Trainer:
     def __init__(self, network: Network, recipe: Recipe) -> None:
         self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         self.network = network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.recipe, self.steps_done = recipe, 0
+        self._is_mixed = isinstance(network, UNet) and _is_bfloat16_fast(self.device)
         weights = dict(network.named_parameters())
         matrices = [weights.pop(name) for name in list(weights) if weights[name].ndim > 1 and "head" not in name]
         self.optimisers = [
@@ -42,7 +49,9 @@ class Trainer:
         count = len(self.network.input_axes)
         if isinstance(self.network, UNet):
             parts[0] = parts[0].contiguous(memory_format=torch.channels_last)
-        error = loss(*self.network(*parts[:count]), *parts[count:])
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self._is_mixed):
+            outputs = self.network(*parts[:count])
+        error = loss(*(output.float() for output in outputs), *parts[count:])
         self.network.zero_grad()
         error.backward()
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)

@@ -15,10 +15,10 @@ from retivas.io.models import Model
 
 _DISC_SHARES = (0.08, 0.6)  # of the field's diameter, for a first close-up
 _PEAK_REACH = 4  # cells within which the network's chances belong to one place
-_LEAST_CHANCE = 0.5
-_LEAST_CRISPNESS = 0.6
-_FOVEA_DISTANCES = (1.5, 3.8)  # disc diameters
-_UPSIDE_DOWN_LOGIT = -2.0
+_LEAST_DISC_CHANCE, _LEAST_FOVEA_CHANCE = 0.6, 0.85  # a shadow can pass for a fovea, and then gets up to 0.8
+_LEAST_CRISPNESS = 0.75
+_FOVEA_DISTANCES = (1.7, 3.6)  # disc diameters
+_UPSIDE_DOWN_LOGIT = -1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +70,7 @@ def _find_disc(model: Model, scene: Scene, maps: Floats, inside: Mask, warp: Flo
         close = _close_up(model, scene, close.disc.centre, close.disc.diameter, with_mirror=True)
     if not close or close.crispness < _LEAST_CRISPNESS:
         return None, "the disc's edge cannot be made out"
-    if peak.chance < _LEAST_CHANCE or close.disc.depth_of(peak.place) < 0:
+    if peak.chance < _LEAST_DISC_CHANCE or close.disc.depth_of(peak.place) < 0:
         return None, "the disc's place is in doubt"
     return close, ""
 
@@ -80,7 +80,7 @@ def _find_fovea(logits: Floats, inside: Mask, warp: Floats, disc: Outline | None
     peak = _peak(logits, inside, warp)
     if peak is None:
         return None, ""
-    if peak.chance < _LEAST_CHANCE:
+    if peak.chance < _LEAST_FOVEA_CHANCE:
         return None, "the fovea's place is in doubt"
     if disc and not _FOVEA_DISTANCES[0] < np.hypot(*(peak.place - disc.centre)) / disc.diameter < _FOVEA_DISTANCES[1]:
         return None, "what looks like the fovea lies too near the disc, or too far from it"

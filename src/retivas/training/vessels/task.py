@@ -31,8 +31,9 @@ from retivas.training.vessels.teacher import taught_labels
 
 _TYPICAL_VESSEL_SHARE = 0.06
 # How often a set is drawn from, whatever its size, so that a small set's camera counts as much as a large one's.
-_SHARES = {"true": 1.0, "thin": 0.45, "wide": 0.4, "unlabelled": 0.7, "diseased": 0.4}
+_SHARES = {"true": 1.0, "thin": 0.55, "wide": 0.3, "unlabelled": 0.5, "diseased": 0.35}
 _PATCHES_PER_TAUGHT_PHOTO = 20  # the teacher labels no more photos than a run has use for
+_DICE_SMOOTHING = 50  # pixels, for patches with hardly a vessel
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
@@ -48,6 +49,14 @@ def loss(
     crossing = entropy(classes[:, 1], crossed / (single + crossed + 1e-6), single + crossed)
     class_loss = (kind + 0.6 * crossing) / _TYPICAL_VESSEL_SHARE
     return 2 * entropy(vessel[:, 0], truth, trust + emphasis * extra) + class_weight * class_loss
+
+
+def dice_loss(vessel: Tensor, labels: Tensor) -> Tensor:
+    truth, trust, _ = labels.unbind(1)
+    chance = vessel[:, 0].sigmoid()
+    shared, total = ((each * trust).sum((1, 2)) for each in (chance * truth, chance + truth))
+    overlap = (2 * shared + _DICE_SMOOTHING) / (total + _DICE_SMOOTHING)
+    return (trust.mean((1, 2)) * (1 - overlap)).mean()
 
 
 class VesselTask(Task):
@@ -104,19 +113,23 @@ class VesselTask(Task):
         recipe = self.recipe
         batch: list[Sequence[Floats]] = []
         side = (recipe.patch if self._is_polishing else min(recipe.patch, recipe.early_patch)) // MULTIPLE * MULTIPLE
+        gentle_share = recipe.polish_gentle_share if self._is_polishing else recipe.gentle_share
         bounds = np.cumsum([_SHARES[kind] for kind, _ in self._pools])
         for turn in range(step * recipe.batch, (step + 1) * recipe.batch):
             # Steps of the golden ratio spread each batch evenly over the sets.
             _, examples = self._pools[bounds.searchsorted(turn * _GOLDEN_RATIO % 1 * bounds[-1])]
             example = examples[int(rng.integers(len(examples)))]
-            variety = GENTLE if rng.random() < recipe.gentle_share else HARSH
+            variety = GENTLE if rng.random() < gentle_share else HARSH
             batch.append(draw_patch(example, self._lesions, side, variety, rng))
         return batch
 
     def loss(self, *tensors: Tensor) -> Tensor:
         vessel, classes, labels, kinds = tensors
-        emphasis = self.recipe.polish_emphasis if self._is_polishing else self.recipe.emphasis
-        return loss(vessel, classes, labels, kinds, emphasis, self.recipe.class_weight)
+        recipe = self.recipe
+        if not self._is_polishing:
+            return loss(vessel, classes, labels, kinds, recipe.emphasis, recipe.class_weight)
+        entropy = loss(vessel, classes, labels, kinds, recipe.polish_emphasis, recipe.class_weight)
+        return entropy + recipe.dice_weight * dice_loss(vessel, labels)
 
     def judge(self, model: Path) -> list[str]:
         """Dice; or clDice where the strokes say nothing of widths. The classes are this network's alone."""
