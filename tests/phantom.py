@@ -70,10 +70,10 @@ class Phantom:
 
     def retina(self, fovea=None):
         landmarks = Landmarks(self.disc, fovea=fovea and np.array([fovea.real, fovea.imag]))
-        return Retina(self.green, whole_picture(self.codes.shape), self.codes > 0, self.codes, landmarks)
+        return Retina(self.green, whole_picture(self.codes.shape), self.codes > 0, self.codes, landmarks, has_own_vessels=True)
 
     def measured(self, **options):
-        return measure(self.retina(**options), PhotoInfo())[0]
+        return measure(self.retina(**options), PhotoInfo()).values
 
 
 def star(arteries, veins, size=1000, radius=90, **options):

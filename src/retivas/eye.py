@@ -17,10 +17,12 @@ from retivas.parameters import Parameters
 if TYPE_CHECKING:
     from retivas.anatomy.artery_vein import Classes
     from retivas.anatomy.landmarks.places import Landmarks
+    from retivas.measure.panel import Panel
     from retivas.measure.photo_info import PhotoInfo
     from retivas.measure.retina import Retina
 
 SUPPLIED, EDITED = "supplied", "edited"
+_UNCLASSED = Doubt(Flag.UNCLASSED_VESSELS, "some vessels have no class, and count only in vessel_*")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -65,30 +67,38 @@ class Eye(Segmentation):
 
     def measured(self) -> Self:
         """Measure now. Otherwise that waits until a value is asked for."""
-        _ = self._panel, self.all_doubts
+        _ = self.all_doubts
         return self
 
     @property
     def measurements(self) -> dict[str, Any]:
-        """By column of results.csv."""
-        return self._panel[0]
+        """By column of results.csv. A value that cannot be trusted is None."""
+        return self._panel.values
+
+    @property
+    def withheld(self) -> dict[str, Any]:
+        """The values that were measured, but cannot be trusted."""
+        return self._panel.withheld
+
+    @property
+    def raw_measurements(self) -> dict[str, Any]:
+        """``measurements`` with the ``withheld`` values filled in."""
+        return self._panel.raw
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return *self._panel[1], *(doubt.message for doubt in self.all_doubts)
+        return tuple(doubt.message for doubt in self.all_doubts)
 
     @property
     def flags(self) -> tuple[str, ...]:
-        return tuple(str(doubt.flag) for doubt in self.all_doubts)
+        return tuple(dict.fromkeys(str(doubt.flag) for doubt in self.all_doubts))
 
     @cached_property
     def all_doubts(self) -> tuple[Doubt, ...]:
-        if not self.retina.has_unclassed_vessels:
-            return self.doubts
-        return *self.doubts, Doubt(Flag.UNCLASSED_VESSELS, "some vessels have no class, and count only in vessel_*")
+        return *self._panel.doubts, *self.doubts, *[_UNCLASSED] * self.retina.has_unclassed_vessels
 
     @cached_property
-    def _panel(self) -> tuple[dict[str, Any], tuple[str, ...]]:
+    def _panel(self) -> "Panel":
         from retivas.measure.panel import measure
 
         return measure(self.retina, self.info)

@@ -6,6 +6,26 @@ from typing import Any, NamedTuple
 
 
 class Flag(StrEnum):
+    BLURRED = "blurred"
+    DARK = "dark"
+    TOO_FEW_PIXELS = "too_few_pixels"
+    LOW_QUALITY = "low_quality"
+    HIDDEN_TRUNK = "hidden_trunk"
+    CUT_OFF_TRUNK = "cut_off_trunk"
+    DOUBTFUL_CLASS = "doubtful_class"
+    DOUBTFUL_DISC = "doubtful_disc"
+    DOUBTFUL_FOVEA = "doubtful_fovea"
+    DOUBTS_LIFTED = "doubts_lifted"
+    RAW_VALUES = "raw_values"
+    NO_DISC = "no_disc"
+    NO_CUP = "no_cup"
+    NO_FOVEA = "no_fovea"
+    NO_CLASSES = "no_classes"
+    TOO_FEW_VESSELS = "too_few_vessels"
+    NOT_FUNDUS = "not_fundus"
+    SIDE_UNKNOWN = "side_unknown"
+    SIDE_DISAGREES = "side_disagrees"
+    DOUBTFUL_PIXEL_SIZE = "doubtful_pixel_size"
     MASK_CLIPPED = "mask_clipped"
     FIELD_NOT_FOUND = "field_not_found"
     UNCLASSED_VESSELS = "unclassed_vessels"
@@ -31,4 +51,4 @@ def with_doubts(row: Mapping[str, Any], doubts: Iterable[Doubt]) -> dict[str, An
     for doubt in doubts:
         flags.append(doubt.flag)
         messages.append(doubt.message)
-    return {**row, "flags": ";".join(flags), "message": "; ".join(filter(None, messages))}
+    return {**row, "flags": ";".join(dict.fromkeys(flags)), "message": "; ".join(filter(None, messages))}

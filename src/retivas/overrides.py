@@ -31,6 +31,7 @@ class _Draft:
     def __init__(self, eye: Eye) -> None:
         self.field, self.landmarks, self.supplied_disc = eye.field, eye.landmarks, eye.supplied_disc
         self.codes, self.has_classes = eye.retina.any_codes.copy(), eye.retina.codes is not None
+        self.class_doubts, self.has_own_vessels = eye.retina.class_doubts, eye.retina.has_own_vessels
         self.origins, self.doubts = dict(eye.origins), list(eye.doubts)
 
     def set_disc(self, disc: Outline | None, mask: Mask | None, origin: str) -> None:
@@ -51,6 +52,7 @@ class VesselMask:
 
     def apply(self, draft: _Draft) -> None:
         draft.codes, draft.has_classes = self.codes * draft.field, self.has_classes
+        draft.class_doubts, draft.has_own_vessels = None, True
         draft.origins |= dict.fromkeys(["vessels", "artery_vein"] if self.has_classes else ["vessels"], SUPPLIED)
         total = np.count_nonzero(self.codes)
         if outside := total - np.count_nonzero(draft.codes):
@@ -98,6 +100,8 @@ class Brush:
             points = np.array([*stroke.points, stroke.points[-1]]) - [left, top]  # so that one point makes a dot
             sixteenths = np.rint(16 * points).astype(np.int32)
             cv2.polylines(covered, [sixteenths], False, (1,), max(1, round(stroke.width)), shift=4)
+        if draft.class_doubts:
+            draft.class_doubts = draft.class_doubts.settled(covered.view(bool), complex(left, top))
         if self.action == "relabel":
             other_class = (ARTERY_BIT | VEIN_BIT) ^ code
             covered &= (window == other_class).view(np.uint8)
@@ -146,10 +150,18 @@ def apply_overrides(eye: Eye, overrides: Sequence[Override]) -> Eye:
     for override in overrides:
         override.apply(draft)
     vessels, codes = draft.codes > 0, draft.codes if draft.has_classes else None
+    retina = replace(
+        eye.retina,
+        vessel_mask=vessels,
+        codes=codes,
+        landmarks=draft.landmarks,
+        class_doubts=draft.class_doubts,
+        has_own_vessels=draft.has_own_vessels,
+    )
     return replace(
         eye,
         vessels=vessels,
-        retina=replace(eye.retina, vessel_mask=vessels, codes=codes, landmarks=draft.landmarks),
+        retina=retina,
         origins=draft.origins,
         doubts=tuple(draft.doubts),
         supplied_disc=draft.supplied_disc,

@@ -133,4 +133,5 @@ def _with_classes(eye: Eye, network_map: VesselMap, trees: Model, knows_classes:
         why_not = "the photo is grey or red-free" if knows_classes else "the model was not trained for one"
         return replace(eye, retina=replace(eye.retina, why_no_codes=why_not))
     classes = classify(trees, eye.vessels, network_map.frame, network_map.class_logits, eye.landmarks.disc)
-    return replace(eye, retina=replace(eye.retina, codes=classes.codes(eye.vessels)), classes=classes)
+    retina = replace(eye.retina, codes=classes.codes(eye.vessels), class_doubts=classes.doubts)
+    return replace(eye, retina=retina, classes=classes)

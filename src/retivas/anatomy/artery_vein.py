@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from retivas.anatomy.class_doubts import LEVELS, ClassDoubts
 from retivas.anatomy.pieces import cut_into_pieces
 from retivas.anatomy.tree_inputs import Evidence, describe
-from retivas.arrays import Bytes, Floats, Mask, Points
+from retivas.arrays import Bytes, Floats, Integers, Mask, Points
 from retivas.imaging.frame import Frame
 from retivas.imaging.logistic import to_chance
 from retivas.imaging.morphology import dilate
@@ -16,6 +17,7 @@ from retivas.io.masks import ARTERY_BIT, VEIN_BIT
 from retivas.io.models import Model
 
 _SURE_LOGIT = 1.5  # only a pixel this sure may differ from its branch, as where two vessels share one centreline
+_CELL = 4  # working pixels
 _MOST_PIECES = 6000  # five times a large eye's; more is noise, and would take minutes
 
 
@@ -26,6 +28,7 @@ class Classes:
     frame: Frame
     artery: Floats
     crossing: Floats
+    doubts: ClassDoubts
 
     def codes(self, vessels: Mask) -> Bytes:
         """Every pixel of a mask of the photo's size as artery, vein or both."""
@@ -48,6 +51,7 @@ def classify(model: Model, vessels: Mask, frame: Frame, class_logits: Floats, di
     cover = frame.to_working(vessels * np.uint8(255))
     disc = disc and Outline(frame.points_to_working(disc.points))
     evidence = Evidence.of(cover > 90, class_logits, disc, frame.diameter)
+    rows, columns = np.divmod(np.flatnonzero(dilate(cover, 1)), frame.shape[1])
     pieces, artery = cut_into_pieces(evidence.vessels), evidence.artery
     if 0 < len(pieces) <= _MOST_PIECES:
         offset, gain, _ = model(*describe(pieces, evidence))
@@ -55,8 +59,17 @@ def classify(model: Model, vessels: Mask, frame: Frame, class_logits: Floats, di
         branches = pieces.branches[pieces.owners]
         of_branch = np.bincount(branches, on_centrelines) / np.bincount(branches)
 
-        rows, columns = np.divmod(np.flatnonzero(dilate(cover, 1)), frame.shape[1])
         owners = pieces.nearest(frame.shape, rows, columns)
         own = offset[owners] + gain[owners] * artery[rows, columns]
         artery[rows, columns] = np.where(np.abs(own) > _SURE_LOGIT, own, of_branch[pieces.branches[owners]])
-    return Classes(frame, artery, evidence.crossing)
+    return Classes(frame, artery, evidence.crossing, _doubts(frame, rows, columns, artery[rows, columns]))
+
+
+def _doubts(frame: Frame, rows: Integers, columns: Integers, logits: Floats) -> ClassDoubts:
+    """The mean over each cell's vessel pixels."""
+    height, width = (-(-side // _CELL) for side in frame.shape)
+    cells = rows // _CELL * width + columns // _CELL
+    counts, sums = (np.bincount(cells, each, height * width) for each in (None, to_chance(-np.abs(logits))))
+    grid = np.rint(LEVELS * sums / counts.clip(1)).astype(np.uint8).reshape(height, width)
+    x, y = frame.points_to_photo([(_CELL - 1) / 2] * 2).tolist()
+    return ClassDoubts(grid, (x, y), _CELL * frame.field.diameter / frame.diameter)

@@ -6,10 +6,9 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from retivas.anatomy.skeleton import read_skeleton
 from retivas.arrays import Floats, Integers, Mask, Points
-from retivas.imaging.thinning import follow_lines, thin
 
-_AROUND = np.ones((3, 3), np.uint8)
 _LONGEST = 56  # points in a piece
 _SHORTEST = 4
 _END_LENGTH = 12  # points that give a piece's direction at an end
@@ -52,13 +51,10 @@ class Pieces:
 
 
 def cut_into_pieces(vessels: Mask) -> Pieces:
-    skeleton = thin(vessels)
-    is_fork = cv2.filter2D(skeleton.view(np.uint8), -1, _AROUND, borderType=cv2.BORDER_CONSTANT) > 3
-    pixels, firsts = follow_lines(skeleton & ~is_fork)
-    lengths = np.diff(firsts, append=len(pixels))
-    pixels, lengths = pixels[np.repeat(lengths >= _SHORTEST, lengths)], lengths[lengths >= _SHORTEST]
-    points = pixels @ np.array([1, 1j])
-    radii = cv2.distanceTransform(vessels.view(np.uint8), cv2.DIST_L2, 3)[pixels[:, 1], pixels[:, 0]].clip(0, 50)
+    skeleton = read_skeleton(vessels)
+    is_long = skeleton.lengths >= _SHORTEST
+    lengths, is_kept = skeleton.lengths[is_long], np.repeat(is_long, skeleton.lengths)
+    points, radii = skeleton.points[is_kept], skeleton.radii[is_kept].clip(0, 50)
 
     counts = -(-lengths // _LONGEST)
     branch = np.repeat(np.arange(len(lengths)), lengths)

@@ -20,6 +20,7 @@ from retivas.evaluation.datasets import Case, Dataset, find_datasets
 from retivas.evaluation.landmark_sets import LandmarkCase, find_landmark_sets
 from retivas.evaluation.landmarks import LandmarkScorer, landmark_rows, reported
 from retivas.evaluation.ranked_vessels import ranking_rows
+from retivas.evaluation.repeats import RepeatScorer, find_repeats, repeatability_rows
 from retivas.io.tables import Row
 
 
@@ -44,10 +45,13 @@ class Benchmark:
         self.scores: dict[Case, PhotoScores] = {}
         self._landmark_sets: dict[str, list[LandmarkCase]] = {}
         self._rankings: list[Path] = []
+        self._repeats: dict[str, list[list[Path]]] = {}
         for folder in folders:
             labelled = find_landmark_sets(folder) if folder.is_dir() else {}
             ranked = list(folder.rglob("centrelines.csv"))
-            self.datasets += find_datasets(folder, required=not (labelled or ranked))
+            repeats = find_repeats(folder)
+            self.datasets += find_datasets(folder, required=not (labelled or ranked or repeats))
+            self._repeats |= repeats
             self._rankings += ranked
             self._landmark_sets |= labelled
         for dataset in self.datasets:
@@ -72,6 +76,11 @@ class Benchmark:
         yield Table("Landmarks", list(landmark_rows(self._landmark_sets, scores)))
         for path in self._rankings:
             yield Table("Tortuosity: rank correlation with the clinician", list(ranking_rows(path)))
+        scorer = RepeatScorer(self._scorer.model, self._scorer.landmark_model, self._scorer.tree_model)
+        for name, eyes in self._repeats.items():
+            values = self._score(scorer, [photo for eye in eyes for photo in eye], name)
+            rows = repeatability_rows(name, [[values[photo] for photo in eye] for eye in eyes])
+            yield Table("Repeatability", list(rows))
 
     def _score(self, scorer: Callable[[Any], Any], cases: Sequence[Any], title: str) -> dict[Any, Any]:
         if not cases:

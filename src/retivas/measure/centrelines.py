@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 import numpy as np
+from scipy.linalg import solveh_banded
 
 from retivas.arrays import Bytes, Floats, Integers, Mask, Points
 from retivas.imaging.jit import kernel
-from retivas.measure.widths import level_at
+from retivas.measure.profiles import level_at
 
 _THIRD_DIFFERENCE = (-1, 3, -3, 1)
 _DOUBTFUL_WEIGHT = 0.003
@@ -72,31 +73,14 @@ def _smooth(points: Points, weights: Floats, owner: Integers, scale: float) -> P
             bands[band, start : start + len(penalty)] += penalty * (
                 _THIRD_DIFFERENCE[start] * _THIRD_DIFFERENCE[start + band]
             )
-    solution = points * weights
-    _solve_banded(bands, solution)
-    return solution
+    weighted = (points * weights)[:, None].view(float)
+    return solveh_banded(bands, weighted, lower=True, check_finite=False) @ np.array([1, 1j])
 
 
 def _normals(points: Points, owner: Integers) -> Points:
     steps = np.pad(np.diff(points) * (owner[1:] == owner[:-1]), 1)
     tangents = steps[1:] + steps[:-1] + 1e-12
     return 1j * tangents / np.abs(tangents)
-
-
-@kernel
-def _solve_banded(bands: Floats, values: Points) -> None:
-    """Gaussian elimination in place, for a symmetric matrix whose diagonals are the rows of ``bands``."""
-    count = len(values)
-    for row in range(count):
-        for below in range(1, min(4, count - row)):
-            factor = bands[below, row] / bands[0, row]
-            values[row + below] -= factor * values[row]
-            for band in range(below, 4):
-                bands[band - below, row + below] -= factor * bands[band, row]
-    for row in range(count - 1, -1, -1):
-        for below in range(1, min(4, count - row)):
-            values[row] -= bands[below, row] * values[row + below]
-        values[row] *= 1 / bands[0, row]
 
 
 @kernel

@@ -1,12 +1,13 @@
 """What a measurement is. Columns, the data dictionary, the manual's formulas and its pictures all derive from this."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
 
 from retivas.arrays import Points
+from retivas.flags import Doubt
 from retivas.measure.retina import PLURALS, VESSEL, WHOLE, Retina, Zone
 
 Value: TypeAlias = float | int | str
@@ -36,7 +37,8 @@ class Measurement:
     """One column for each kind of vessel and zone. The first zone adds nothing to the name.
 
     ``name`` and ``meaning`` may hold {kind} and {zone}. ``value`` raises `Unmeasurable` if it has no answer. ``marks``
-    gives the lines that show on a photo what was measured; a line of one point is a dot.
+    gives the lines that show on a photo what was measured; a line of one point is a dot. ``doubts`` gives the
+    reasons, if any, for which the value is withheld.
     """
 
     name: str
@@ -47,6 +49,8 @@ class Measurement:
     marks: Callable[[Retina, str, Zone], Sequence[Points]]
     kinds: Sequence[str] = (VESSEL,)
     zones: Sequence[Zone] = (WHOLE,)
+    doubts: Callable[[Retina, str, Zone], Iterable[Doubt]] = lambda *where: ()
+    is_of_eye: bool = True  # as against the photo, so that repeat photos should agree on it
 
     def columns(self) -> Iterator["Column"]:
         for zone in self.zones:

@@ -3,23 +3,27 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from functools import cached_property, wraps
-from itertools import permutations
 from typing import Concatenate, ParamSpec, TypeVar
 
 import cv2
 import numpy as np
 
+from retivas.anatomy.class_doubts import ClassDoubts
 from retivas.anatomy.landmarks.places import Landmarks
 from retivas.arrays import Bytes, Mask, Points
+from retivas.flags import Doubt, Flag
 from retivas.imaging.field import Field
 from retivas.imaging.frame import Frame
 from retivas.imaging.outlines import Outline
 from retivas.io.masks import ARTERY_BIT, UNKNOWN, VEIN_BIT
-from retivas.measure.vasculature import Segment, Tracer, Vessel
+from retivas.measure.profiles import Profiles
+from retivas.measure.vasculature import Segment, Tracer, Tracing, Vessel
+from retivas.measure.widths import Optics, estimate_optics
 
 ARTERY, VEIN, VESSEL = KINDS = "artery", "vein", "vessel"  # the last is all of them
 UNCLASSED = "unclassed"  # what an artery/vein map leaves white; its segments are of the kind VESSEL
 PLURALS = {ARTERY: "arteries", VEIN: "veins", VESSEL: "vessels"}
+_SURE_DIRECTION = 0.5
 _LARGEST_FRAME = 1800  # a photo is halved until its field is no wider
 
 Arguments = ParamSpec("Arguments")
@@ -28,6 +32,10 @@ Answer = TypeVar("Answer")
 
 class Unmeasurable(Exception):
     """Why this eye has no value for a measurement."""
+
+    def __init__(self, flag: Flag, message: str) -> None:
+        super().__init__(message)
+        self.doubt = Doubt(flag, message)
 
 
 @dataclass(frozen=True)
@@ -53,6 +61,9 @@ class Retina:
     landmarks: Landmarks
     why_no_codes: str = ""
     quality: float | None = None
+    class_doubts: ClassDoubts | None = None
+    has_own_vessels: bool = False  # supplied by the user, who then answers for them
+    known_optics: Optics | None = None  # so that an edit of one vessel leaves the widths of the others alone
     memory: dict[object, object] = field(default_factory=dict, init=False, repr=False)
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
@@ -62,14 +73,27 @@ class Retina:
     @property
     def disc(self) -> Outline:
         if self.landmarks.disc is None:
-            raise Unmeasurable(self.landmarks.doubts.get("disc", "no disc in the picture"))
+            if doubt := self.landmarks.doubts.get("disc"):
+                raise Unmeasurable(Flag.DOUBTFUL_DISC, doubt)
+            raise Unmeasurable(Flag.NO_DISC, "no disc in the picture")
         return self.landmarks.disc
 
     @property
     def fovea(self) -> complex:
         if self.landmarks.fovea is None:
-            raise Unmeasurable(self.landmarks.doubts.get("fovea", "no fovea in the picture"))
+            if doubt := self.landmarks.doubts.get("fovea"):
+                raise Unmeasurable(Flag.DOUBTFUL_FOVEA, doubt)
+            raise Unmeasurable(Flag.NO_FOVEA, "no fovea in the picture")
         return complex(*self.landmarks.fovea)
+
+    @cached_property
+    def temporal(self) -> complex:
+        """The unit direction from the disc to the fovea, or to where the fovea would be."""
+        guess = 0 if self.landmarks.temporal is None else complex(*self.landmarks.temporal)
+        way = guess if self.landmarks.fovea is None else self.fovea - self.centre
+        if abs(way) < _SURE_DIRECTION:
+            raise Unmeasurable(Flag.NO_FOVEA, "the fovea's direction is not known")
+        return way / abs(way)
 
     @property
     def any_codes(self) -> Bytes:
@@ -94,7 +118,7 @@ class Retina:
     def mask(self, kind: str) -> Bytes:
         """On the frame, 0 to 255."""
         if kind not in self._masks:
-            raise Unmeasurable(f"no artery/vein map: {self.why_no_codes}")
+            raise Unmeasurable(Flag.NO_CLASSES, f"no artery/vein map: {self.why_no_codes}")
         return self._masks[kind]
 
     def vessels(self, kind: str = VESSEL) -> list[Vessel]:
@@ -131,17 +155,39 @@ class Retina:
         return masks
 
     @cached_property
-    def _vessels(self) -> dict[str, list[Vessel]]:
+    def optics(self) -> Optics:
+        """From the vessels about the disc, where calibres are taken, if there is one."""
+        if self.known_optics:
+            return self.known_optics
+        if not any(len(each.at) for each in self._tracings.values()):
+            return Optics(None)
+        profiles = Profiles.joined([each.profiles for each in self._tracings.values()])
+        if self.landmarks.disc and len(near := np.flatnonzero(self.disc_radii(profiles.places) < 4)) > 20:
+            profiles = profiles[near]
+        return estimate_optics(profiles)
+
+    @cached_property
+    def _tracer(self) -> Tracer:
+        return Tracer(self.brightness, self.frame, self.mask(VESSEL), self.landmarks.disc)
+
+    @cached_property
+    def _tracings(self) -> dict[str, Tracing]:
         """Arteries and veins are traced apart, so that one neither forks into the other nor merges with it."""
-        tracer = Tracer(self.brightness, self.frame, self.mask(VESSEL), self.landmarks.disc)
         if self.codes is None:
-            return {VESSEL: tracer.trace(self.mask(VESSEL), np.zeros_like(self.mask(VESSEL)), VESSEL)}
-        arteries, veins = (
-            tracer.trace(self.mask(kind), self.mask(rival), kind) for kind, rival in permutations([ARTERY, VEIN])
-        )
-        rest = self.mask(UNCLASSED)
-        unclassed = tracer.trace(rest, cv2.max(self.mask(ARTERY), self.mask(VEIN)), VESSEL) if rest.any() else []
-        return {ARTERY: arteries, VEIN: veins, UNCLASSED: unclassed, VESSEL: arteries + veins + unclassed}
+            pairs = {UNCLASSED: (self.mask(VESSEL), np.zeros_like(self.mask(VESSEL)))}
+        else:
+            arteries, veins = self.mask(ARTERY), self.mask(VEIN)
+            pairs = {ARTERY: (arteries, veins), VEIN: (veins, arteries)}
+            if (rest := self.mask(UNCLASSED)).any():
+                pairs[UNCLASSED] = rest, cv2.max(arteries, veins)
+        return {kind: tracing for kind, pair in pairs.items() if (tracing := self._tracer.trace(*pair))}
+
+    @cached_property
+    def _vessels(self) -> dict[str, list[Vessel]]:
+        found: dict[str, list[Vessel]] = {ARTERY: [], VEIN: [], UNCLASSED: []}
+        for kind, tracing in self._tracings.items():
+            found[kind] = self._tracer.vessels_of(tracing, self.optics, VESSEL if kind == UNCLASSED else kind)
+        return found | {VESSEL: [vessel for each in found.values() for vessel in each]}
 
 
 def remembered(

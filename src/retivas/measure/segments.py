@@ -5,7 +5,7 @@ from typing import Any
 
 from retivas.measure.curves import arc_length, arc_over_chord
 from retivas.measure.panel.calibre import chosen_vessels
-from retivas.measure.retina import ZONE_B, Retina
+from retivas.measure.retina import Retina
 
 COLUMNS = {
     "segment": ("", "Its number within the photo, from 1"),
@@ -19,7 +19,7 @@ COLUMNS = {
     "start_disc_radii": ("disc radii", "The start's distance from the disc's centre; empty with no disc"),
     "length_px": ("pixels", "Along the centreline"),
     "length_um": ("micrometres", "Along the centreline"),
-    "width_px": ("pixels", "The median full width at half depth; empty if it has no stations"),
+    "width_px": ("pixels", "The median full width at half depth, before blur; empty if it has no stations"),
     "width_um": ("micrometres", "The same"),
     "stations": ("count", "The places at which its width could be measured"),
     "tortuosity": ("ratio", "Arc over chord; empty for a loop"),
@@ -27,6 +27,7 @@ COLUMNS = {
         "pixels",
         "Its width in zone B, on the first segment there of each vessel chosen for CRAE or CRVE",
     ),
+    "calibre_share": ("ratio", "How much that vessel counts, up to 1; one that counts under 0.3 is not listed"),
     "artery_chance": ("ratio", "That its vessel is an artery; empty for supplied classes, and in a corrected eye"),
 }
 
@@ -35,10 +36,7 @@ def describe_segments(
     retina: Retina, pixel_size_um: float | None, artery_chances: Sequence[float | None]
 ) -> list[dict[str, Any]]:
     disc, numbers = retina.landmarks.disc, {segment: number for number, segment in enumerate(retina.segments(), 1)}
-    chosen = {
-        next(each for each in vessel.stretch.segments if retina.within(ZONE_B, each.points).any()): vessel.width
-        for vessel in chosen_vessels(retina)
-    }
+    chosen = {vessel.segment: vessel for vessel in chosen_vessels(retina)}
     rows = []
     for vessel_number, vessel in enumerate(retina.vessels(), 1):
         for segment in vessel.segments:
@@ -54,7 +52,7 @@ def describe_segments(
                 *(segment.width, pixel_size_um and segment.width and segment.width * pixel_size_um),
                 len(segment.stations.widths),
                 arc_over_chord(segment.points),
-                chosen.get(segment),
+                *((chosen[segment].width, chosen[segment].share) if segment in chosen else (None, None)),
                 artery_chances[vessel_number - 1],
             )
             rows.append(dict(zip(COLUMNS, values, strict=True)))

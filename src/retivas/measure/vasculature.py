@@ -6,13 +6,14 @@ from typing import TypeVar
 
 import numpy as np
 
+from retivas.anatomy.graph import Graph, clearance, far_node, outward
+from retivas.anatomy.trees import DirectedEdge, grow_trees
 from retivas.arrays import Bytes, Floats, Integers, Mask, Points
 from retivas.imaging.frame import Frame
 from retivas.imaging.outlines import Outline
 from retivas.measure.centrelines import Centrelines, smooth_chains
-from retivas.measure.graph import Graph, clearance, far_node, outward
-from retivas.measure.trees import DirectedEdge, grow_trees
-from retivas.measure.widths import find_edges, mean_profiles, sample_steps
+from retivas.measure.profiles import Profiles, distances_to, mean_profiles, sample_steps
+from retivas.measure.widths import Optics, fit_widths
 
 Place = TypeVar("Place", Points, complex)
 ON = 60  # of 255: a quarter of a reduced pixel, so that thin vessels stay whole
@@ -27,6 +28,7 @@ class Stations:
     places: Points
     edges: Points  # (n, 2)
     widths: Floats
+    errors: Floats  # as a share of the width
     profiles: Floats  # (n, samples) of brightness
     steps: Floats  # pixels between a profile's samples
 
@@ -65,6 +67,16 @@ class Vessel:
 
 
 @dataclass(frozen=True, eq=False)
+class Tracing:
+    """One kind's centrelines, on the frame, before their widths are known."""
+
+    chains: list[list[DirectedEdge]]
+    lines: Centrelines
+    profiles: Profiles
+    at: Integers  # the point of ``lines`` at which each profile lies
+
+
+@dataclass(frozen=True, eq=False)
 class Tracer:
     """What the tracing of each kind of vessel shares. ``vessels`` is on the frame, 0 to 255."""
 
@@ -73,21 +85,32 @@ class Tracer:
     vessels: Bytes
     disc: Outline | None
 
-    def trace(self, mask: Bytes, rival: Bytes, kind: str) -> list[Vessel]:
-        """A vessel comes before those that branch off it. The disc is left out. ``rival`` is the other kind's mask."""
+    def trace(self, mask: Bytes, rival: Bytes) -> "Tracing | None":
+        """The disc is left out. ``rival`` is the other kind's mask."""
         frame, disc = self.frame, self.disc and Outline(self.frame.points_to_working(self.disc.points))
         blind = disc.mask(frame.shape) if disc else np.zeros(frame.shape, bool)
         graph = Graph(mask > ON, rival > 127, self.vessels > ON, blind)
         chains = _chains(grow_trees(graph, complex(*disc.centre) if disc else None))
         if not chains:
-            return []
+            return None
         lines = smooth_chains(
             [list(map(_clear_points, chain)) for chain in chains], mask, max(2.5, frame.diameter / 400)
         )
-        points, middles = self._to_photo(lines.points), self._to_photo(lines.middles)
-        stations, firsts = self._measure(lines, points, rival)
+        return Tracing(chains, lines, *self._profiles(lines, rival))
 
-        zoom = frame.field.diameter / frame.diameter
+    def vessels_of(self, tracing: "Tracing", optics: Optics, kind: str) -> list[Vessel]:
+        """A vessel comes before those that branch off it."""
+        chains, lines, profiles = tracing.chains, tracing.lines, tracing.profiles
+        points, middles = self._to_photo(lines.points), self._to_photo(lines.middles)
+        fitted = fit_widths(profiles, optics)
+        across = fitted.centres[:, None] + fitted.widths[:, None] * [-0.5, 0.5]
+        edges = profiles.places[:, None] + profiles.normals[:, None] * across
+        stations = Stations(profiles.places, edges, fitted.widths, fitted.errors, profiles.levels, profiles.steps)[
+            fitted.is_found
+        ]
+        firsts = [0, *np.searchsorted(tracing.at[fitted.is_found], lines.stops).tolist()]
+
+        zoom = self.frame.field.diameter / self.frame.diameter
         segments: dict[DirectedEdge, Segment] = {}
         stops, vessels = [0, *lines.stops.tolist()], []
         for chain in chains:
@@ -110,27 +133,25 @@ class Tracer:
                 daughter.parent = segment
         return vessels
 
-    def _measure(self, lines: Centrelines, points: Points, rival: Bytes) -> tuple[Stations, list[int]]:
-        """The stations, and each segment's first."""
+    def _profiles(self, lines: Centrelines, rival: Bytes) -> tuple[Profiles, Integers]:
         stride = max(_LEAST_STRIDE, round(self.frame.diameter / _STATIONS_ACROSS))
         runs = _clear_runs(lines, max(_LEAST_RUN, stride), stride)
         x, y = (np.rint(axis).astype(int) for axis in (lines.points.real, lines.points.imag))
         runs = runs[_means(rival[y.clip(0, len(rival) - 1), x.clip(0, rival.shape[1] - 1)], runs) < 40]  # no crossings
         middle, zoom = runs.sum(axis=1) // 2, self.frame.field.diameter / self.frame.diameter
         half_widths = zoom * _means(lines.half_widths, runs)
-        steps = sample_steps(half_widths)
-        profiles = mean_profiles(self.brightness, points, lines.normals, runs, steps)
-        free = mean_profiles(self._free, lines.points, lines.normals, middle[:, None] + [0, 1], steps / zoom)
-        edges = find_edges(profiles, 1 - free, half_widths, steps)
-        places, is_found = points[middle], np.isfinite(edges[:, 0])
-        stations = Stations(
-            places, places[:, None] + lines.normals[middle, None] * edges, edges[:, 1] - edges[:, 0], profiles, steps
+        steps, points = sample_steps(half_widths, self.frame.field.diameter), self._to_photo(lines.points)
+        levels = mean_profiles(self.brightness, points, lines.normals, runs, steps)
+        ends = np.column_stack([middle, middle + 1])
+        vessels, inside = (
+            mean_profiles(each, lines.points, lines.normals, ends, steps / zoom)
+            for each in (self.vessels, self.frame.inside.view(np.uint8))
         )
-        return stations[is_found], [0, *np.searchsorted(middle[is_found], lines.stops).tolist()]
-
-    @cached_property
-    def _free(self) -> Bytes:
-        return (self.frame.inside & (self.vessels <= ON)).view(np.uint8)
+        neighbours = distances_to(vessels > 127, 1.15 * half_widths + 0.8 * zoom, steps)
+        rims = distances_to(inside < 0.5, 0 * half_widths, steps) - 2 * zoom
+        is_first = np.diff(lines.stops.searchsorted(middle, "right"), prepend=-1) > 0
+        places, normals = points[middle], lines.normals[middle]
+        return Profiles(places, normals, levels, steps, half_widths, neighbours, rims, is_first), middle
 
     def _to_photo(self, points: Place) -> Place:
         origin, corner = self._origin_and_corner

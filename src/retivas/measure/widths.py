@@ -1,119 +1,116 @@
-"""A vessel's full width at half depth, from the photograph's own pixels. The mask only says where to look."""
+"""A vessel's width before blur, from the photograph's own profiles.
+
+Width, blur and the light reflex trade off in one profile, so the photo's `Optics` are first taken from many.
+"""
+
+import math
+from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from retivas.arrays import Bytes, Floats, Integers, Points
-from retivas.imaging.jit import kernel
+from retivas.arrays import Floats, Mask
+from retivas.measure.profile_fit import Priors, fit_profiles
+from retivas.measure.profiles import Profiles
+from retivas.measure.shades import ROUND, SHAPES
 
-_SIDE = 48  # samples on either side of the centreline
-_PARABOLA = np.array([-2, 3, 6, 7, 6, 3, -2]) / 21  # Savitzky and Golay's: it calms noise and keeps a dip's depth
-_NARROWEST = 0.7  # of the mask's width less 3 pixels; a narrower dip is noise, or one side of a light reflex
-_LEAST_DEPTH = 0.7  # grey levels
-
-
-def mean_profiles(picture: Bytes, points: Points, normals: Points, runs: Integers, steps: Floats) -> Floats:
-    """For each run of points (start, stop), the mean of the picture across them, at samples ``steps`` apart."""
-    profiles = np.zeros((len(runs), 2 * _SIDE + 1), np.float32)
-    _add_profiles(np.ascontiguousarray(picture), points, normals, np.ascontiguousarray(runs), steps, profiles)
-    return profiles
-
-
-def sample_steps(half_widths: Floats) -> Floats:
-    """Reach the background even if the mask is much too narrow."""
-    return (3.6 * half_widths + 12) / _SIDE
+LEAST_ERROR = 0.12  # of one station's width, as a share; a vessel's own width varies this much along it
+_USUAL_REFLEX = 0.4
+_STATION = Priors(math.nan, math.nan, sigma_leeway=0.06, reflex_leeway=0.2, width_leeway=0.3)
+_POOLED = Priors(math.nan, math.nan, sigma_leeway=0.15, reflex_leeway=0.5, width_leeway=1.0)
+_TOUCHING_ERROR, _RIM_ERROR = 0.2, 0.1
+_SAMPLING_VARIANCE = 1 / 6  # which bilinear sampling adds, in square pixels
+_LEAST_SIGMA = 0.35
+_MOST_STATIONS, _MOST_SEGMENTS = 120, 14
+_SEGMENTS_FOR_EVENNESS, _EVEN = 8, 0.045
+_CLEARLY_BETTER = 0.65
 
 
-def find_edges(profiles: Floats, blocked: Floats, half_widths: Floats, steps: Floats) -> Floats:
-    """Each profile's two half-depth edges, in pixels from its middle; NaN where they cannot be had.
+@dataclass(frozen=True)
+class Optics:
+    """What a photo's profiles share. ``blur`` is a Gaussian's sigma in pixels, or None if no profile could be fitted."""
 
-    ``blocked`` is above one half where a sample lies on any vessel or outside the field. The background comes from the
-    sides that have no neighbour. The depth is that of the darkest point, and the edges are the outermost crossings, so
-    that a central light reflex is passed over. Where a close neighbour keeps one side from coming back to half
-    depth, the other edge is mirrored.
+    blur: float | None
+    shape: str = ROUND
+    reflex: float = _USUAL_REFLEX
+
+    @property
+    def sigma(self) -> float:
+        return math.sqrt((self.blur or 0) ** 2 + _SAMPLING_VARIANCE)
+
+
+@dataclass(frozen=True, eq=False)
+class Widths:
+    widths: Floats
+    centres: Floats  # along the normal
+    errors: Floats  # as a share of the width
+    is_found: Mask
+
+
+@dataclass(frozen=True)
+class _Shared:
+    shape: str
+    sigma: float
+    reflex: float
+    misfit: float = math.inf
+
+
+def fit_widths(profiles: Profiles, optics: Optics) -> Widths:
+    fits = fit_profiles(profiles, optics.shape, _STATION._replace(sigma=optics.sigma, reflex=optics.reflex))
+    # The model takes in a neighbour's shade only roughly, and the fall of light at the rim not at all.
+    gaps = (profiles.neighbours.min(axis=1) - profiles.half_widths - 1).clip(0)
+    touching = np.exp(-gaps / (optics.sigma + 0.2 * profiles.half_widths))
+    is_at_rim = np.isfinite(profiles.rims).any(axis=1)
+    others = (_TOUCHING_ERROR * touching) ** 2 + (_RIM_ERROR * is_at_rim) ** 2
+    return Widths(fits.widths, fits.centres, np.sqrt(LEAST_ERROR**2 + fits.width_variances + others), fits.is_found)
+
+
+def estimate_optics(profiles: Profiles) -> Optics:
+    """From the wider half of the profiles, whose edges show the blur apart from the width.
+
+    Blur hides a reflex, and a retina's own pattern mimics one, so most photos do best with the usual shape and reflex.
+    Vessels that are even along their length, as a test target's or a drawing's are, speak for themselves.
     """
-    offsets = np.arange(-_SIDE, _SIDE + 1)
-    distance, pixel, rows = np.abs(offsets), 1 / steps[:, None], np.arange(len(profiles))
-    masked = half_widths[:, None] * pixel
-    within = distance <= masked + 0.5 * pixel
-    padded = np.pad(profiles, [(0, 0), (3, 3)], "edge")
-    calm = sliding_window_view(padded, len(_PARABOLA), axis=1) @ _PARABOLA
-    floor = np.where(within, calm, np.inf).argmin(axis=1)
-    is_neighbour = (blocked > 0.3) & (distance > 1.25 * masked + 1.5 * pixel)
-    is_close = is_neighbour & (distance < 1.25 * masked + 4 * pixel)
-    touches = np.column_stack([is_close[:, :_SIDE].any(axis=1), is_close[:, _SIDE:].any(axis=1)])
-
-    width = 2 * masked
-    for _ in range(2):  # the second time, the background is placed by the width that was found
-        near = np.minimum(1.2 * width + pixel, _SIDE - 6)
-        window = (distance >= near) & (distance <= np.maximum(1.6 * width + 3.5 * pixel, near + 1))
-        is_clean, levels, places = [], [], []
-        for half in (np.s_[:, :_SIDE], np.s_[:, _SIDE + 1 :]):
-            count = window[half].sum(axis=1)
-            is_clean.append(~(is_neighbour[half] & (distance[half[1]] <= 2 * width + 5 * pixel)).any(axis=1))
-            levels.append((profiles[half] * window[half]).sum(axis=1) / count)
-            places.append(window[half] @ offsets[half[1]].astype(float) / count)
-        slope = (is_clean[0] & is_clean[1]) * (levels[1] - levels[0]) / (places[1] - places[0])
-        hemmed_in = np.where(distance <= 2 * width + 5 * pixel, calm, 0).max(axis=1)
-        level = np.select(is_clean, [levels[0] - slope * places[0], levels[1]], hemmed_in)
-        darkness = level[:, None] + slope[:, None] * offsets - profiles
-        depth = level + slope * offsets[floor] - calm[rows, floor]
-        edges = _crossings(darkness - depth[:, None] / 2, within, floor)
-        is_lost = np.abs(edges) > 1.2 * masked + 1.5 * pixel
-        edges = np.where(is_lost & touches & ~is_lost[:, ::-1], -edges[:, ::-1], edges)
-        is_found = (
-            (depth > _LEAST_DEPTH) & (np.abs(edges) < 1.5 * masked + 3 * pixel).all(axis=1) & (np.diff(edges)[:, 0] > 1)
-        )
-        width = np.where(is_found[:, None], np.diff(edges), 2 * masked)
-    is_found &= width[:, 0] > _NARROWEST * (2 * masked - 3 * pixel)[:, 0]
-    return np.where(is_found[:, None], edges * steps[:, None], np.nan)
+    wider = np.flatnonzero(profiles.half_widths >= np.median(profiles.half_widths))
+    chosen = profiles[wider[:: len(wider) // _MOST_STATIONS + 1]]
+    start = _Shared(ROUND, 0.35 * float(np.median(chosen.half_widths)) + 0.2, _USUAL_REFLEX)
+    shared = _fit_shared(chosen, start, _STATION._replace(sigma_leeway=_POOLED.sigma_leeway), frees_reflex=False)
+    if math.isinf(shared.misfit):
+        return Optics(None)
+    if _unevenness(profiles, shared) < _EVEN:
+        shared = _own_shape(profiles.segment_means(_MOST_SEGMENTS), shared.sigma)
+    return Optics(math.sqrt(max(shared.sigma**2 - _SAMPLING_VARIANCE, 0)), shared.shape, shared.reflex)
 
 
-def _crossings(excess: Floats, within: Floats, floor: Integers) -> Floats:
-    """On each side, where ``excess`` first falls below 0 past the vessel's outermost dark sample."""
-    edges, index, rows = [], np.arange(excess.shape[1]), np.arange(len(excess))
-    for sign in (-1, 1):
-        values, start = excess[:, ::sign], floor if sign > 0 else index[-1] - floor
-        start = np.maximum(start, np.where(within & (values > 0), index, 0).max(axis=1))
-        is_past = (values <= 0) & (index > start[:, None])
-        first = np.where(is_past.any(axis=1), is_past.argmax(axis=1), index[-1])
-        before, after = values[rows, first - 1], values[rows, first]
-        edges.append(sign * (first - 1 - _SIDE + (before / np.maximum(before - after, 1e-9)).clip(0, 1)))
-    return np.column_stack(edges)
+def _own_shape(means: Profiles, sigma: float) -> _Shared:
+    """The round shape, unless another fits clearly better. Blur alone could explain a bell, so that starts sharp."""
+    starts = (_Shared(shape, sigma if shape == ROUND else 0.6, 0) for shape in SHAPES)
+    fitted = [_fit_shared(means, start, _POOLED, frees_reflex=True) for start in starts]
+    return min(fitted, key=lambda each: each.misfit * (_CLEARLY_BETTER if each.shape == ROUND else 1))
 
 
-@kernel
-def level_at(picture: Bytes, point: complex) -> float:
-    """Bilinear; 0 beyond the picture."""
-    x, y = point.real, point.imag
-    if not (0 <= x < picture.shape[1] - 1 and 0 <= y < picture.shape[0] - 1):
-        return 0.0
-    column, row = int(x), int(y)
-    across, down = x - column, y - row
-    upper = picture[row, column] * (1 - across) + picture[row, column + 1] * across
-    lower = picture[row + 1, column] * (1 - across) + picture[row + 1, column + 1] * across
-    return upper + (lower - upper) * down
+def _unevenness(profiles: Profiles, shared: _Shared) -> float:
+    """By what share the shade's area typically strays along the best segments. In real eyes it is 8 % or more."""
+    priors, strays = _STATION._replace(sigma=shared.sigma, reflex=shared.reflex), []
+    for members in profiles.best_segments(_SEGMENTS_FOR_EVENNESS):
+        areas = fit_profiles(profiles[members], shared.shape, priors).areas
+        strays.append(np.abs(areas / max(areas.mean(), 1e-6) - 1) if len(areas) > 3 else [1])
+    return float(np.median(np.concatenate(strays)))
 
 
-@kernel
-def _add_profiles(picture: Bytes, points: Points, normals: Points, runs: Integers, steps: Floats, out: Floats) -> None:
-    (height, width), flat = picture.shape, picture.reshape(-1)
-    right, below, below_right = flat[1:], flat[width:], flat[width + 1 :]
-    for run in range(len(runs)):
-        share = np.float32(1 / (runs[run, 1] - runs[run, 0]))
-        for index in range(runs[run, 0], runs[run, 1]):
-            point, step = points[index], normals[index] * steps[run]
-            reach = _SIDE * steps[run] + 1
-            if not (reach <= point.real < width - 2 - reach and reach <= point.imag < height - 2 - reach):
-                for sample in range(2 * _SIDE + 1):
-                    out[run, sample] += share * level_at(picture, point + step * (sample - _SIDE))
-                continue
-            # Clear of the border, whole numbers with 16 bits of fraction give the same three times as fast.
-            x, y = int((point.real - _SIDE * step.real) * 65536), int((point.imag - _SIDE * step.imag) * 65536)
-            step_x, step_y = round(step.real * 65536), round(step.imag * 65536)
-            for sample in range(2 * _SIDE + 1):
-                at, across, down = np.uint64((y >> 16) * width + (x >> 16)), x & 65535, y & 65535
-                upper = flat[at] * (65536 - across) + right[at] * across
-                lower = below[at] * (65536 - across) + below_right[at] * across
-                out[run, sample] += np.float32(upper * (65536 - down) + lower * down) * (share * np.float32(2**-32))
-                x, y = x + step_x, y + step_y
+def _fit_shared(profiles: Profiles, shared: _Shared, priors: Priors, frees_reflex: bool) -> _Shared:
+    """Newton's steps. Each profile pulls its own sigma off the shared one, as far as it has a say."""
+    for _ in range(10):
+        fits = fit_profiles(profiles, shared.shape, priors._replace(sigma=shared.sigma, reflex=shared.reflex))
+        if not (found := fits.is_found).any():
+            break
+        says = (1 - fits.sigma_variances[found] / priors.sigma_leeway**2).clip(0) + 0.03
+        pulls = np.log(fits.sigmas[found] / shared.sigma).clip(-0.3, 0.3)
+        sigma = max(shared.sigma * math.exp(min(max(pulls.sum() / says.sum(), -0.5), 0.5)), _LEAST_SIGMA)
+        reflex, areas = shared.reflex, fits.widths[found] ** 2
+        if frees_reflex:
+            reflex = min(max(float(fits.reflexes[found] @ areas / areas.sum()), 0), 0.8)
+        is_settled = abs(sigma / shared.sigma - 1) < 0.015 and abs(reflex - shared.reflex) < 0.015
+        shared = _Shared(shared.shape, sigma, reflex, float(fits.misfits[found].mean()))
+        if is_settled:
+            break
+    return shared

@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from retivas.anatomy.class_doubts import ClassDoubts
 from retivas.anatomy.landmarks.places import Landmarks
 from retivas.arrays import Bytes
 from retivas.errors import RetivasError
@@ -39,7 +40,8 @@ def describe(found: Segmentation) -> Result:
     return Result(
         values,
         pixels_sha256=sha256_of_pixels(found.photo.pixels),
-        fingerprint=fingerprint(found.retina.any_codes, values),
+        fingerprint=fingerprint(found.retina.any_codes, values | found.withheld),
+        withheld=found.withheld,
         geometry=_geometry(found),
         segments=_segment_lines(found),
     )
@@ -70,7 +72,11 @@ def write_corrected(
     """``eye`` has the review's edits in it. Only the masks that they touch are written."""
     values = automatic.values | _measured_values(eye) | ({} if eye.landmarks.cup else {"cup": None})
     corrected = Result(
-        values, review.recipe(automatic), fingerprint=automatic.fingerprint, segments=_segment_lines(eye)
+        values,
+        review.recipe(automatic),
+        fingerprint=automatic.fingerprint,
+        withheld=eye.withheld,
+        segments=_segment_lines(eye),
     )
     if earlier:
         earlier.remove_files(folder, keeps_all=replaces_reviewed(earlier, corrected, review.seen))
@@ -86,6 +92,7 @@ def replaces_reviewed(earlier: Result, new: Result, seen: str) -> bool:
 def restore(folder: Path, result: Result, photo: Photo) -> Eye:
     """The automatic eye, with no network run. Of the method's own work it has only the mask."""
     from retivas.measure.retina import Retina
+    from retivas.measure.widths import Optics
 
     assert result.geometry
     stored, values = json.loads(result.geometry), result.values
@@ -95,7 +102,10 @@ def restore(folder: Path, result: Result, photo: Photo) -> Eye:
     vessels, classes = codes > 0, codes if values.get("artery_vein") else None
     landmarks = Landmarks(disc, cup, fovea, temporal, doubts=stored["landmark_doubts"])
     retina = Retina(
-        photo.brightness, field, vessels, classes, landmarks, stored["why_no_artery_vein"], values["quality"]
+        *(photo.brightness, field, vessels, classes, landmarks, stored["why_no_artery_vein"], values["quality"]),
+        class_doubts=stored["class_doubts"] and ClassDoubts.from_json(stored["class_doubts"]),
+        has_own_vessels="vessels" in stored["origins"],
+        known_optics=stored["optics"] and Optics(**stored["optics"]),
     )
     side, side_source = (None, None) if values["eye_source"] == "detected" else (values["eye"], values["eye_source"])
     info = PhotoInfo(
@@ -149,6 +159,8 @@ def _geometry(eye: Eye) -> str:
         "temporal": landmarks.temporal,
         "landmark_doubts": landmarks.doubts,
         "why_no_artery_vein": eye.retina.why_no_codes,
+        "class_doubts": eye.retina.class_doubts and eye.retina.class_doubts.to_json(),
+        "optics": vars(eye.retina.optics) if eye.retina.optics.blur is not None else None,
         "header_doubts": eye.info.doubts,
         "doubts": eye.doubts,
         "origins": eye.origins,

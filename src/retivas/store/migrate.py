@@ -169,9 +169,10 @@ def _read_record(path: Path, home: str, name: str) -> Result | None:
     geometry, segments = None, b""
     if stored := _read_json(path / f"{home}landmarks/{name}.json"):
         added = {"header_doubts": stored["facts"]["doubts"], "landmark_doubts": {}, "doubts": [], "origins": {}}
+        added |= {"class_doubts": None, "optics": None}
         geometry = json.dumps(stored | added)
     with suppress(FileNotFoundError):
-        segments = (path / f"{home}segments/{name}.csv").read_bytes().replace(b"\n", b",\n")  # no artery_chance
+        segments = (path / f"{home}segments/{name}.csv").read_bytes().replace(b"\n", b",,\n")  # two new columns
     return Result(
         record["row"],
         record["basis"],

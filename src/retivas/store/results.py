@@ -24,6 +24,7 @@ class Result:
     pixels_sha256: str = ""  # of the picture in it, which outlasts a change of its header
     fingerprint: str = ""  # of the automatic masks and measurements, as a reviewer sees them
     files: dict[str, int] = field(default_factory=dict)  # sizes, by path from the folder
+    withheld: dict[str, Any] = field(default_factory=dict)  # values that were measured, but cannot be trusted
     # These two are large, so the index gives them only when asked.
     geometry: str | None = None  # JSON: the field and the landmarks
     segments: bytes | None = None  # its lines of segments.csv, without the first column
@@ -35,6 +36,10 @@ class Result:
     @property
     def is_ok(self) -> bool:
         return bool(self.values["status"] == "ok")
+
+    @property
+    def raw_values(self) -> dict[str, Any]:
+        return self.values | self.withheld
 
     @property
     def identity(self) -> str:

@@ -28,7 +28,7 @@ class OpenEye:
     @property
     def calibres(self) -> dict[str, Any]:
         """What a person waits for after an edit. The rest of the panel can follow."""
-        return measure(self.retina, self.eye.info, ("crae", "crve", "avr"))[0]
+        return measure(self.retina, self.eye.info, ("crae", "crve", "avr")).values
 
     def show(self, edits: list[Edit]) -> None:
         """Only the new edits are applied, if the others already are."""
@@ -92,7 +92,7 @@ class OpenEye:
             for segment in vessel.segments
         ]
         calibre_vessels = [
-            {"kind": vessel.stretch.segments[0].kind, "width": vessel.width, "marks": _flat(vessel.stations.edges)}
+            {"kind": vessel.segment.kind, "width": vessel.width, "marks": _flat(vessel.stations.edges)}
             for vessel in chosen_vessels(retina)
         ]
         return {"segments": segments, "calibreVessels": calibre_vessels}

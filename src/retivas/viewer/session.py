@@ -106,7 +106,7 @@ class ReviewSession:
                     raise RetivasError(
                         "this result is not whole, so it cannot be accepted; run 'retivas analyze' again"
                     )
-                review = review.accepting(automatic, shown.values)
+                review = review.accepting(automatic, shown.raw_values)
             elif judgement.review is not None:
                 review = replace(review, review=judgement.review)
             with self.changing_row(name):

@@ -3,7 +3,9 @@
 import importlib
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 
+from retivas.flags import Doubt, Flag
 from retivas.measure.definition import Value
 from retivas.measure.photo_info import PhotoInfo
 from retivas.measure.retina import Retina, Unmeasurable, remembered
@@ -31,41 +33,61 @@ _NAMES_IN_A_NOTE = 3
 _DISC_MM = (0.9, 3)
 
 
+@dataclass(frozen=True)
+class Panel:
+    """``values`` has None where there is no value, or none to be trusted. ``withheld`` has the latter."""
+
+    values: dict[str, Value | None]
+    withheld: dict[str, Value]
+    doubts: tuple[Doubt, ...]
+
+    @property
+    def raw(self) -> dict[str, Value | None]:
+        return self.values | self.withheld
+
+
 @remembered
-def measure(
-    retina: Retina, info: PhotoInfo, only: tuple[str, ...] = ()
-) -> tuple[dict[str, Value | None], tuple[str, ...]]:
-    """Every column's value, or ``only`` those with these stems; and the reasons for those that have none."""
+def measure(retina: Retina, info: PhotoInfo, only: tuple[str, ...] = ()) -> Panel:
+    """Every column, or ``only`` those with these stems."""
     seen, pixel_size_um = retina.landmarks.side, info.pixel_size_um
     known = info.eye or seen, info.eye_source or (seen and "detected"), seen, pixel_size_um, info.pixel_size_source
     values: dict[str, Value | None] = dict(zip(INFO_COLUMNS, known, strict=True))
-    lacking = defaultdict(list)
+    withheld: dict[str, Value] = {}
+    affected = defaultdict(list)
     for column in (each for each in COLUMNS if not only or each.stem in only):
         name, *metric = column.units
         values |= dict.fromkeys(column.units)
+        measurement, where = column.measurement, (retina, column.kind, column.zone)
         try:
-            values[name] = value = column.measurement.value(retina, column.kind, column.zone)
+            found = {name: measurement.value(*where)}
         except Unmeasurable as reason:
-            lacking[str(reason)].append(name)
+            affected[reason.doubt].append(name)
             continue
         if metric and pixel_size_um:
-            values[metric[0]] = float(value) * pixel_size_um**column.measurement.unit.power
-    notes = [*info.doubts, *(f"{reason} ({_listed(names)})" for reason, names in lacking.items())]
-    notes += _doubts_of_disc(retina, pixel_size_um)
-    if not seen:
-        cause = retina.landmarks.doubts.get("side")
-        notes.append("the eye's side cannot be told from the picture" + (f", as {cause}" if cause else ""))
-    elif seen != values["eye"]:
-        notes.insert(0, f"the eye is stated as {info.eye}, but the picture disagrees and looks like a {seen} eye")
-    return values, tuple(notes if pixel_size_um else [*notes, "no pixel size, so no micrometres"])
+            found[metric[0]] = float(found[name]) * pixel_size_um**measurement.unit.power
+        for doubt in (doubts := list(measurement.doubts(*where))):
+            affected[doubt].append(name)
+        (withheld if doubts else values).update(found)
+    of_columns = (Doubt(flag, f"{message} ({_listed(names)})") for (flag, message), names in affected.items())
+    return Panel(values, withheld, (*_doubts_of_side(retina, info), *_doubts_of_scale(retina, info), *of_columns))
 
 
-def _doubts_of_disc(retina: Retina, pixel_size_um: float | None) -> Iterator[str]:
-    if disc := retina.landmarks.disc:
-        if retina.in_picture(disc.closed).mean() < 0.9:
-            yield "the rim of the picture cuts the disc, so its size and centre are estimates"
-        if pixel_size_um and not _DISC_MM[0] < (millimetres := disc.diameter * pixel_size_um / 1000) < _DISC_MM[1]:
-            yield f"check the pixel size: it makes the disc {millimetres:.2g} mm wide, where 1.5 to 2 are usual"
+def _doubts_of_side(retina: Retina, info: PhotoInfo) -> Iterator[Doubt]:
+    if not (seen := retina.landmarks.side):
+        cause = f", as {cause}" if (cause := retina.landmarks.doubts.get("side")) else ""
+        yield Doubt(Flag.SIDE_UNKNOWN, f"the eye's side cannot be told from the picture{cause}")
+    elif info.eye not in (None, seen):
+        stated = f"the eye is stated as {info.eye}"
+        yield Doubt(Flag.SIDE_DISAGREES, f"{stated}, but the picture disagrees and looks like a {seen} eye")
+
+
+def _doubts_of_scale(retina: Retina, info: PhotoInfo) -> Iterator[Doubt]:
+    yield from (Doubt(Flag.DOUBTFUL_PIXEL_SIZE, message) for message in info.doubts)
+    if retina.landmarks.disc and info.pixel_size_um:
+        millimetres = retina.disc.diameter * info.pixel_size_um / 1000
+        if not _DISC_MM[0] < millimetres < _DISC_MM[1]:
+            message = f"check the pixel size: it makes the disc {millimetres:.2g} mm wide, where 1.5 to 2 are usual"
+            yield Doubt(Flag.DOUBTFUL_PIXEL_SIZE, message)
 
 
 def _listed(names: list[str]) -> str:

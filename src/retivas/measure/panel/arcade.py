@@ -3,8 +3,10 @@
 import numpy as np
 
 from retivas.arrays import Points
+from retivas.flags import Flag
 from retivas.measure.definition import DEGREES, Measurement
 from retivas.measure.retina import KINDS, Retina, Unmeasurable, Zone, remembered
+from retivas.measure.verdicts import doubts_of_map
 
 _RINGS = (0.5, 0.6, 0.7, 0.8, 0.9)  # shares of the distance to the fovea
 _BEARINGS = np.radians([15, 90])  # from the fovea's direction
@@ -30,7 +32,7 @@ def _arcades(retina: Retina, kind: str) -> list[Points]:
 
 def _angle(retina: Retina, kind: str, zone: Zone) -> float:
     if len(pairs := _arcades(retina, kind)) < 3:
-        raise Unmeasurable("the two temporal arcades were not found")
+        raise Unmeasurable(Flag.TOO_FEW_VESSELS, "the two temporal arcades were not found")
     return float(np.degrees(np.median(np.diff(np.angle(pairs)))))
 
 
@@ -48,5 +50,6 @@ MEASUREMENTS = [
         _angle,
         _marks,
         KINDS,
+        doubts=doubts_of_map,
     )
 ]

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from retivas.arrays import Points
+from retivas.flags import Flag
 from retivas.measure.definition import COUNT, DEGREES, RATIO, Measurement, Unit
 from retivas.measure.retina import KINDS, ZONES, Retina, Unmeasurable, Zone, remembered
 from retivas.measure.vasculature import Segment, median
+from retivas.measure.verdicts import doubts_of_map
 
 _NEAR_STATIONS = 4  # of each arm give its width at the junction
 
@@ -59,11 +61,11 @@ def _marks(retina: Retina, kind: str, zone: Zone) -> list[Points]:
 def _median_of(score: Callable[[Bifurcation], float | None], name: str, unit: Unit, formula: str) -> Measurement:
     def value(retina: Retina, kind: str, zone: Zone) -> float:
         if not (scores := list(filter(None, map(score, _bifurcations(retina, kind, zone))))):
-            raise Unmeasurable("no measurable bifurcation")
+            raise Unmeasurable(Flag.TOO_FEW_VESSELS, "no measurable bifurcation")
         return median(np.array(scores))
 
     meaning = f"The median {name.replace('_', ' ')} of the {{kind}} in {{zone}}"
-    return Measurement(f"{{kind}}_{name}", unit, meaning, formula, value, _marks, KINDS, ZONES)
+    return Measurement(f"{{kind}}_{name}", unit, meaning, formula, value, _marks, KINDS, ZONES, doubts_of_map)
 
 
 MEASUREMENTS = [
@@ -76,6 +78,7 @@ MEASUREMENTS = [
         _marks,
         KINDS,
         ZONES,
+        doubts_of_map,
     ),
     _median_of(
         lambda fork: fork.angle,

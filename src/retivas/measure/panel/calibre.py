@@ -1,131 +1,116 @@
 """The central retinal artery and vein equivalents (Knudtson et al. 2003), and their ratio.
 
-Each vessel that runs through the zone counts once, by its median width there. Where it forks in the zone, the trunk
-counts if it is long enough to be measured, and otherwise its daughters. The standard errors come from the scatter of
-the widths along each vessel; they do not cover a missed vessel or an artery taken for a vein.
+The six widest arteries and veins that enter the zone count, each by its width there. The temporal forms take the three
+widest on the fovea's side, which a macula-centred photo always shows. A standard error is the scatter to expect between
+photos of one eye. It covers the widths, the blur, and the choice and class of the vessels.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from retivas.arrays import Points
-from retivas.measure.calibre_vessels import CalibreVessel, calibre_vessels
+from retivas.flags import Flag
+from retivas.measure.calibre_errors import standard_error
+from retivas.measure.crossings import crossings
 from retivas.measure.definition import COUNT, LENGTH, RATIO, Measurement, ring, zone_rings
-from retivas.measure.retina import ARTERY, PLURALS, VEIN, ZONE_B, ZONE_C, Retina, Unmeasurable, Zone, remembered
+from retivas.measure.equivalents import ALL_ROUND, FACTORS, TEMPORAL, Sector, equivalent, kinds_behind
+from retivas.measure.retina import ARTERY, PLURALS, VEIN, VESSEL, ZONE_B, ZONE_C, Retina, Unmeasurable, Zone
+from retivas.measure.vasculature import Segment, Stations
+from retivas.measure.verdicts import doubts_of_calibre
 
-FACTORS = {ARTERY: 0.88, VEIN: 0.95}
-_MOST, _FEWEST = 6, 4
-
-
-def knudtson(widths: Sequence[float], factor: float) -> float:
-    """Pair the widest with the narrowest, carry an odd one over, and sort again until one is left."""
-    left = sorted(widths)
-    while len(left) > 1:
-        half = len(left) // 2
-        pairs = [factor * (left[index] ** 2 + left[-1 - index] ** 2) ** 0.5 for index in range(half)]
-        left = sorted(pairs + left[half : len(left) - half])
-    return left[0]
+_NAMES = {ARTERY: "crae", VEIN: "crve", VESSEL: "avr"}
+_SHOWN_SHARE = 0.3
 
 
-def widest(retina: Retina, kind: str, zone: Zone) -> list[CalibreVessel]:
-    return calibre_vessels(retina, kind, zone)[:_MOST]
+@dataclass(frozen=True, eq=False)
+class CalibreVessel:
+    """A vessel behind CRAE or CRVE."""
+
+    segment: Segment  # where it enters the zone
+    stations: Stations  # those in the zone, or else the segment's
+    width: float
+    share: float  # how much it counts, up to 1
 
 
 def chosen_vessels(retina: Retina) -> list[CalibreVessel]:
     """The vessels behind zone B's CRAE and CRVE; none if the eye has no disc or no artery/vein map."""
-    kinds = FACTORS if retina.landmarks.disc and retina.codes is not None else ()
-    return [vessel for kind in kinds for vessel in widest(retina, kind, ZONE_B)]
+    return _chosen(retina, VESSEL, ZONE_B, ALL_ROUND) if retina.landmarks.disc and retina.codes is not None else []
 
 
-@remembered
-def _equivalent(retina: Retina, kind: str, zone: Zone) -> tuple[float, float]:
-    """The value and its standard error."""
-    chosen = widest(retina, kind, zone)
-    if len(chosen) < _FEWEST:
-        raise Unmeasurable(f"fewer than four {PLURALS[kind]} could be measured in {zone.title}")
-    widths = np.array([vessel.width for vessel in chosen])
-    value = knudtson(widths.tolist(), FACTORS[kind])
-    nudged = widths + np.diag([vessel.error for vessel in chosen])
-    return value, float(np.linalg.norm([knudtson(row, FACTORS[kind]) - value for row in nudged.tolist()]))
+def _chosen(retina: Retina, kind: str, zone: Zone, sector: Sector) -> list[CalibreVessel]:
+    crossed, chosen = crossings(retina, zone), []
+    for each in kinds_behind(kind):
+        shares = equivalent(retina, each, zone, sector).shares
+        for index in np.argsort(-crossed.widths.mean(axis=1)).tolist():
+            course, share = crossed.courses[index], float(shares[index].mean())
+            if course.kind == each and share >= _SHOWN_SHARE:
+                first = int(np.bincount(crossed.owners[index], shares[index]).argmax())
+                stations = Stations.joined([course.segments[owner].stations for owner in set(crossed.owners[index])])
+                is_inside = retina.within(zone, stations.places)
+                width = float(np.average(crossed.widths[index], weights=shares[index]))
+                shown = stations[is_inside] if is_inside.any() else stations
+                chosen.append(CalibreVessel(course.segments[first], shown, width, share))
+    return chosen
 
 
-def _ratio(retina: Retina, zone: Zone) -> tuple[float, float]:
-    (crae, crae_error), (crve, crve_error) = (_equivalent(retina, kind, zone) for kind in FACTORS)
-    return crae / crve, crae / crve * float(np.hypot(crae_error / crae, crve_error / crve))
+def _value(sector: Sector, retina: Retina, kind: str, zone: Zone) -> float:
+    if kind == VESSEL:
+        return _value(sector, retina, ARTERY, zone) / _value(sector, retina, VEIN, zone)
+    found = equivalent(retina, kind, zone, sector)
+    if round(found.count) < sector.fewest:
+        few = f"fewer than {sector.fewest} {sector.title}{PLURALS[kind]}"
+        raise Unmeasurable(Flag.TOO_FEW_VESSELS, f"{few} could be measured in {zone.title}")
+    return found.value
+
+
+def _error(sector: Sector, retina: Retina, kind: str, zone: Zone) -> float:
+    return _value(sector, retina, kind, zone) * standard_error(retina, kind, zone, sector)
+
+
+def _count(retina: Retina, kind: str, zone: Zone) -> int:
+    return round(equivalent(retina, kind, zone, ALL_ROUND).count)
 
 
 def _share_in_picture(retina: Retina, kind: str, zone: Zone) -> float:
     assert zone.radii
-    radii = (
-        np.sqrt(np.linspace(zone.radii[0] ** 2, zone.radii[1] ** 2, 21)[1::2]) * retina.disc.diameter / 2
-    )  # rings of equal area
-    return float(retina.in_picture((retina.centre + radii[:, None] * ring(0, 1)[1:]).ravel()).mean())
+    of_equal_area = np.sqrt(np.linspace(zone.radii[0] ** 2, zone.radii[1] ** 2, 21)[1::2])
+    points = retina.centre + of_equal_area[:, None] * ring(0, retina.disc.diameter / 2)[1:]
+    return float(retina.in_picture(points.ravel()).mean())
 
 
-def _marks(retina: Retina, kind: str, zone: Zone) -> list[Points]:
-    kinds = [kind] if kind in FACTORS else FACTORS
-    chosen = [vessel for each in kinds for vessel in widest(retina, each, zone)]
+def _marks(sector: Sector, retina: Retina, kind: str, zone: Zone) -> list[Points]:
+    chosen = _chosen(retina, kind, zone, sector)
     return [*zone_rings(retina, kind, zone), *(edges for vessel in chosen for edges in vessel.stations.edges)]
 
 
-def _equivalents(name: str, kind: str) -> list[Measurement]:
-    title, both = name.upper(), ([kind], (ZONE_B, ZONE_C))
-    formula = (
-        f"of the six widest, replace the widest and narrowest by {FACTORS[kind]} sqrt(a^2 + b^2); sort, and repeat"
+def _measurements(kind: str, sector: Sector) -> Iterator[Measurement]:
+    name, title, marks = _NAMES[kind] + sector.suffix, sector.title + _NAMES[kind].upper(), partial(_marks, sector)
+    zones = (ZONE_B, ZONE_C) if sector is ALL_ROUND else (ZONE_B,)
+    if kind == VESSEL:
+        unit, meaning, formula = RATIO, f"The {sector.title}arteriovenous ratio in {{zone}}", "CRAE / CRVE"
+    else:
+        unit, meaning = (
+            LENGTH,
+            f"The {sector.title}central retinal {kind} equivalent, {_NAMES[kind].upper()}, in {{zone}}",
+        )
+        pairing = f"replace the widest and narrowest by {FACTORS[kind]} sqrt(a^2 + b^2); sort, and repeat"
+        formula = f"of the {sector.most} widest {sector.title}{PLURALS[kind]}, {pairing}"
+    doubts, errors = partial(doubts_of_calibre, sector), "the errors of widths, blur, choice and class, in quadrature"
+    yield Measurement(name, unit, meaning, formula, partial(_value, sector), marks, [kind], zones, doubts)
+    meaning = f"The standard error of {title} in {{zone}}"
+    yield Measurement(
+        f"{name}_se", unit, meaning, errors, partial(_error, sector), marks, [kind], zones, doubts, is_of_eye=False
     )
-    return [
-        Measurement(
-            name,
-            LENGTH,
-            f"{title}, the central retinal {kind} equivalent, in {{zone}}",
-            formula,
-            lambda *where: _equivalent(*where)[0],
-            _marks,
-            *both,
-        ),
-        Measurement(
-            f"{name}_se",
-            LENGTH,
-            f"The standard error of {title} in {{zone}}",
-            "each width's standard error, carried through the formula",
-            lambda *where: _equivalent(*where)[1],
-            _marks,
-            *both,
-        ),
-        Measurement(
-            f"{name}_vessels",
-            COUNT,
-            f"The {{kind}} used for {title} in {{zone}}",
-            "up to 6; under 4 gives no value",
-            lambda *where: len(widest(*where)),
-            _marks,
-            *both,
-        ),
-    ]
+    if kind != VESSEL and sector is ALL_ROUND:
+        meaning, formula = f"The {{kind}} used for {title} in {{zone}}", "up to 6; under 4 gives no value"
+        yield Measurement(f"{name}_vessels", COUNT, meaning, formula, _count, marks, [kind], zones, is_of_eye=False)
 
 
 MEASUREMENTS = [
-    *_equivalents("crae", ARTERY),
-    *_equivalents("crve", VEIN),
-    Measurement(
-        "avr",
-        RATIO,
-        "The arteriovenous ratio in {zone}",
-        "CRAE / CRVE",
-        lambda eye, _, zone: _ratio(eye, zone)[0],
-        _marks,
-        zones=(ZONE_B, ZONE_C),
-    ),
-    Measurement(
-        "avr_se",
-        RATIO,
-        "The standard error of AVR in {zone}",
-        "the relative errors of CRAE and CRVE, added in quadrature",
-        lambda eye, _, zone: _ratio(eye, zone)[1],
-        _marks,
-        zones=(ZONE_B, ZONE_C),
-    ),
+    *(each for sector in (ALL_ROUND, TEMPORAL) for kind in _NAMES for each in _measurements(kind, sector)),
     *(
         Measurement(
             f"zone{zone.suffix}_share",
@@ -135,6 +120,7 @@ MEASUREMENTS = [
             _share_in_picture,
             zone_rings,
             zones=[zone],
+            is_of_eye=False,
         )
         for zone in (ZONE_B, ZONE_C)
     ),

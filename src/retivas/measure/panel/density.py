@@ -4,8 +4,10 @@ import cv2
 import numpy as np
 
 from retivas.arrays import Bytes, Points
+from retivas.flags import Flag
 from retivas.measure.definition import RATIO, Measurement
 from retivas.measure.retina import KINDS, ZONES, Retina, Unmeasurable, Zone, remembered
+from retivas.measure.verdicts import doubts_of_map
 
 
 @remembered
@@ -23,7 +25,7 @@ def _region(retina: Retina, zone: Zone) -> Bytes:
 
 def _density(retina: Retina, kind: str, zone: Zone) -> float:
     if not (area := cv2.countNonZero(region := _region(retina, zone))):
-        raise Unmeasurable(f"{zone.title} is out of the picture")
+        raise Unmeasurable(Flag.DOUBTFUL_DISC, f"{zone.title} is out of the picture")
     return cv2.sumElems(retina.mask(kind) * region)[0] / 255 / area
 
 
@@ -44,5 +46,6 @@ MEASUREMENTS = [
         _outlines,
         KINDS,
         ZONES,
+        doubts_of_map,
     )
 ]

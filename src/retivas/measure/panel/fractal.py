@@ -3,8 +3,10 @@
 import numpy as np
 
 from retivas.arrays import Points
+from retivas.flags import Flag
 from retivas.measure.definition import RATIO, Measurement
 from retivas.measure.retina import KINDS, WHOLE, ZONE_C, Retina, Unmeasurable, Zone
+from retivas.measure.verdicts import doubts_of_map
 
 _FINEST = 128  # boxes across the field
 _SIZES = 2 ** np.arange(6)
@@ -32,7 +34,7 @@ def _points(retina: Retina, kind: str, zone: Zone) -> Points:
 def _dimension(retina: Retina, kind: str, zone: Zone) -> float:
     points, box = _points(retina, kind, zone), retina.field_of_view.diameter / _FINEST
     if not len(points) or max(np.ptp(points.real), np.ptp(points.imag)) < _SIZES[-1] * box:
-        raise Unmeasurable("the vessels span under a quarter of the field")
+        raise Unmeasurable(Flag.TOO_FEW_VESSELS, "the vessels span under a quarter of the field")
     return box_dimension(points, box)
 
 
@@ -52,5 +54,6 @@ MEASUREMENTS = [
         _boxes,
         KINDS,
         (WHOLE, ZONE_C),
+        doubts_of_map,
     )
 ]

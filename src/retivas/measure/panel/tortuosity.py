@@ -9,6 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from retivas.arrays import Points
+from retivas.flags import Flag
 from retivas.measure.curves import arc_length, arc_over_chord, squared_curvature, tortuosity_density
 from retivas.measure.definition import PER_AREA, PER_LENGTH, RATIO, Measurement, Unit
 from retivas.measure.retina import (
@@ -24,6 +25,7 @@ from retivas.measure.retina import (
     Zone,
     remembered,
 )
+from retivas.measure.verdicts import doubts_of_map
 
 
 @remembered
@@ -50,11 +52,11 @@ def _scores(retina: Retina, kind: str, zone: Zone, score: Callable[[Points], flo
 def _median_of(score: Callable[[Points], float | None], name: str, unit: Unit, title: str, formula: str) -> Measurement:
     def value(retina: Retina, kind: str, zone: Zone) -> float:
         if not (scores := _scores(retina, kind, zone, score)):
-            raise Unmeasurable("no vessel is long enough")
+            raise Unmeasurable(Flag.TOO_FEW_VESSELS, "no vessel is long enough")
         return float(np.median(scores))
 
     meaning = f"The median {title} of the {{kind}} in {{zone}}"
-    return Measurement(f"{{kind}}_{name}", unit, meaning, formula, value, _lines, KINDS, (WHOLE, ZONE_C))
+    return Measurement(f"{{kind}}_{name}", unit, meaning, formula, value, _lines, KINDS, (WHOLE, ZONE_C), doubts_of_map)
 
 
 MEASUREMENTS = [

@@ -3,8 +3,10 @@
 import numpy as np
 
 from retivas.arrays import Points
+from retivas.flags import Flag
 from retivas.measure.definition import LENGTH, Measurement
 from retivas.measure.retina import KINDS, ZONES, Retina, Unmeasurable, Zone, remembered
+from retivas.measure.verdicts import doubts_of_widths
 
 
 @remembered
@@ -21,7 +23,7 @@ def _edges(retina: Retina, kind: str, zone: Zone) -> Points:
 def _width(retina: Retina, kind: str, zone: Zone) -> float:
     edges = _edges(retina, kind, zone)
     if not len(edges):
-        raise Unmeasurable("no measurable width")
+        raise Unmeasurable(Flag.TOO_FEW_VESSELS, "no measurable width")
     return float(np.median(np.abs(np.diff(edges))))
 
 
@@ -30,10 +32,11 @@ MEASUREMENTS = [
         "{kind}_width",
         LENGTH,
         "The width of the {kind} in {zone}",
-        "the median of the full width at half depth",
+        "the median of the full width at half depth, before blur",
         _width,
         lambda *where: list(_edges(*where)),
         KINDS,
         ZONES,
+        doubts_of_widths,
     )
 ]

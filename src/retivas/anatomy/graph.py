@@ -6,10 +6,9 @@ from typing import TypeAlias
 import cv2
 import numpy as np
 
+from retivas.anatomy.skeleton import read_skeleton
 from retivas.arrays import Mask, Points
-from retivas.imaging.thinning import follow_lines, thin
 
-_AROUND = np.ones((3, 3), np.uint8)
 _STRAIGHT = 0.85  # the cosine of the sharpest bend that still counts as running on
 _LONGEST_CROSSING = 10  # radii: two vessels that cross at 20 degrees share a centreline for this long
 _LONGEST_GAP = 9  # radii
@@ -78,30 +77,18 @@ class Graph:
         self.nodes = [node for node in self.nodes if node.arms]
 
     def _read(self, mask: Mask, disc: Mask) -> None:
-        skeleton = thin(mask) & ~disc
-        radii = cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, 3)
-        forks = skeleton & (cv2.filter2D(skeleton.view(np.uint8), -1, _AROUND, borderType=cv2.BORDER_CONSTANT) > 3)
-        count, labels = cv2.connectedComponents(forks.view(np.uint8))
-        y, x = np.divmod(np.flatnonzero(forks), mask.shape[1])
-        size, *sums = (np.bincount(labels[y, x], each, count)[1:] for each in (None, x, y, radii[y, x].clip(0, 999)))
-        self.nodes = [Node(complex(*place), radius) for *place, radius in (np.array(sums) / size).T.tolist()]
-
-        pixels, starts = follow_lines(skeleton & ~forks)
-        points, along = pixels @ np.array([1, 1j]), radii[pixels[:, 1], pixels[:, 0]].clip(0, 999)
-        stops = np.append(starts, len(points))[1:]
-        near = pixels[np.column_stack([starts, stops - 1])][:, :, None] + np.argwhere(_AROUND) - 1
-        near = labels[near[..., 1].clip(0, mask.shape[0] - 1), near[..., 0].clip(0, mask.shape[1] - 1)]
-        for start, stop, (first, last) in zip(starts.tolist(), stops.tolist(), near.tolist(), strict=True):
-            touched = max(first), max(label for label in last if stop - start > 1 or label != max(first) or not label)
-            quarter = (stop - start) // 4
-            radius = float(np.sort(along[start:stop])[quarter : stop - start - quarter].sum()) / (
-                stop - start - 2 * quarter
-            )
+        skeleton = read_skeleton(mask, disc)
+        self.nodes = list(map(Node, skeleton.junctions.tolist(), skeleton.junction_radii.tolist()))
+        stops = skeleton.lengths.cumsum().tolist()
+        for stop, length, joins in zip(stops, skeleton.lengths.tolist(), skeleton.joins.tolist(), strict=True):
+            points, quarter = skeleton.points[stop - length : stop], length // 4
+            usual_radii = np.sort(skeleton.radii[stop - length : stop])[quarter : length - quarter]
+            radius = float(usual_radii.sum()) / len(usual_radii)
             one, other = (
-                self.nodes[label - 1] if label else self._new_node(points[index], radius)
-                for label, index in zip(touched, (start, stop - 1), strict=True)
+                self.nodes[junction] if junction >= 0 else self._new_node(points[end], radius)
+                for junction, end in zip(joins, (0, -1), strict=True)
             )
-            _add(Edge(points[start:stop], radius, (one, other)))
+            _add(Edge(points, radius, (one, other)))
         near_disc = cv2.dilate(disc.view(np.uint8), np.ones((7, 7), np.uint8))
         for node in self.nodes:
             node.third_radius = sorted([0, 0, 0, *(arm[0].radius for arm in node.arms)])[-3]

@@ -4,7 +4,7 @@ import heapq
 from dataclasses import dataclass, field
 from itertools import count
 
-from retivas.measure.graph import Arm, Graph, Node, far_node, heading
+from retivas.anatomy.graph import Arm, Graph, Node, far_node, heading
 
 _SHORTEST_PIECE = 5  # radii: a loose piece shorter than this is a blob
 

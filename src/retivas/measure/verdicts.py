@@ -1,0 +1,86 @@
+"""The reasons for which a value is withheld. docs/measuring.md gives each limit's grounds."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from retivas.flags import Doubt, Flag
+from retivas.measure.calibre_errors import class_error
+from retivas.measure.crossings import cut_off_share
+from retivas.measure.equivalents import ALL_ROUND, Sector
+from retivas.measure.hidden_trunks import has_hidden_trunk
+from retivas.measure.retina import VESSEL, ZONE_B, Retina, Zone, remembered
+
+_DISCS_ACROSS_FIELD = 7  # gives the scale of a photo with no disc
+_FEWEST_PIXELS = 50  # across the disc
+_DARKEST = 18  # the median grey level
+_MOST_BLUR = 0.02  # of the disc's diameter
+_LEAST_QUALITY_FOR_WIDTHS, _LEAST_QUALITY_FOR_MAP = 0.5, 0.64
+_MOST_CUT_OFF = 0.15  # of the way round the disc
+_MOST_CLASS_ERROR, _MOST_CLASS_ERROR_OF_AVR = 0.08, 0.12
+_LEAST_DISC_IN_PICTURE = 0.9
+
+_TOO_FEW_PIXELS = Doubt(Flag.TOO_FEW_PIXELS, "the photo has too few pixels")
+_DARK = Doubt(Flag.DARK, "the photo is too dark")
+_BLURRED = Doubt(Flag.BLURRED, "the photo is too blurred")
+_LOW_QUALITY = Doubt(Flag.LOW_QUALITY, "the photo shows its vessels too poorly")
+_DISC_CUT = Doubt(Flag.DOUBTFUL_DISC, "the rim of the picture cuts the disc")
+_CUT_OFF = Doubt(Flag.CUT_OFF_TRUNK, "the rim of the picture cuts trunks off before they can be measured")
+_HIDDEN = Doubt(Flag.HIDDEN_TRUNK, "a trunk seems to be hidden or lost near the disc")
+_DOUBTFUL_CLASS = Doubt(Flag.DOUBTFUL_CLASS, "a wide vessel may be an artery or a vein")
+
+
+def doubts_of_disc(retina: Retina, *_: object) -> list[Doubt]:
+    return [_DISC_CUT] * _is_disc_cut(retina)
+
+
+def doubts_of_widths(retina: Retina, kind: str, zone: Zone) -> Iterator[Doubt]:
+    yield from _doubts_of_photo(retina, _LEAST_QUALITY_FOR_WIDTHS)
+    yield from doubts_of_disc(retina) if zone.radii else ()
+
+
+def doubts_of_map(retina: Retina, kind: str, zone: Zone) -> Iterator[Doubt]:
+    """For what counts the thin vessels too, which are the first to go. A user's own map does not rest on the photo."""
+    if not retina.has_own_vessels:
+        yield from _doubts_of_photo(retina, _LEAST_QUALITY_FOR_MAP)
+        if retina.landmarks.disc and retina.codes is not None and has_hidden_trunk(retina):
+            yield _HIDDEN
+    yield from doubts_of_disc(retina) if zone.radii else ()
+
+
+def doubts_of_calibre(sector: Sector, retina: Retina, kind: str, zone: Zone) -> Iterator[Doubt]:
+    yield from doubts_of_widths(retina, kind, ZONE_B)
+    if cut_off_share(retina, sector is not ALL_ROUND) > _MOST_CUT_OFF:
+        yield _CUT_OFF
+    if has_hidden_trunk(retina):
+        yield _HIDDEN
+    if class_error(retina, kind, zone, sector) > (_MOST_CLASS_ERROR_OF_AVR if kind == VESSEL else _MOST_CLASS_ERROR):
+        yield _DOUBTFUL_CLASS
+
+
+@remembered
+def _is_disc_cut(retina: Retina) -> bool:
+    return bool(retina.in_picture(retina.disc.closed).mean() < _LEAST_DISC_IN_PICTURE)
+
+
+@remembered
+def _doubts_of_photo(retina: Retina, least_quality: float) -> list[Doubt]:
+    disc = retina.landmarks.disc
+    scale = disc.diameter if disc else retina.field_of_view.diameter / _DISCS_ACROSS_FIELD
+    tests = {
+        _TOO_FEW_PIXELS: scale < _FEWEST_PIXELS,
+        _DARK: _median_level(retina) < _DARKEST,
+        _BLURRED: (retina.optics.blur or 0) > _MOST_BLUR * scale,
+    }
+    is_poor = not retina.has_own_vessels and (retina.quality or 0) < least_quality
+    return [doubt for doubt, holds in tests.items() if holds] or [_LOW_QUALITY] * is_poor
+
+
+@remembered
+def _median_level(retina: Retina) -> float:
+    frame = retina.frame
+    step = max(frame.shape) // 64 + 1
+    rows, columns = np.nonzero(frame.inside[::step, ::step])
+    x, y = np.rint(frame.points_to_photo(step * np.column_stack([columns, rows]))).astype(int).T
+    height, width = retina.brightness.shape
+    return float(np.median(retina.brightness[y.clip(0, height - 1), x.clip(0, width - 1)]))
