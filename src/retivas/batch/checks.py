@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from retivas.batch.inputs import Input
-from retivas.batch.job import may_crash
 from retivas.batch.workers import WorkerPool
 from retivas.errors import RetivasError
 from retivas.io.files import sha256_of, signature_of
@@ -62,7 +61,7 @@ def check_for_namesakes(folder: OutputFolder, photos: Sequence[Input], options: 
         if (result := folder.get(photo.stored_as)) and result.photo_sha256
         if photo.path not in result.ways_to_photo or [signature_of(photo.path)] != result.signatures[:1]
     ]
-    pool = WorkerPool(_is_other_picture, jobs, isolates=any(may_crash(photo) for photo, *_ in touched))
+    pool = WorkerPool(_is_other_picture, jobs)
     with closing(pool.in_batches(touched, len(touched))) as batches:
         for (photo, *_), is_other in chain.from_iterable(batches):
             if is_other is True:  # a worker's death is left to the run

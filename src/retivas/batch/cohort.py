@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 
 from retivas.batch.checks import check_folder, check_for_namesakes, find_leftovers
 from retivas.batch.inputs import Input, find_inputs
-from retivas.batch.job import DIED, Job, Task, may_crash
+from retivas.batch.job import DIED, Job, Task
 from retivas.batch.manifest import Line, Manifest
 from retivas.batch.mask_folders import with_masks
 from retivas.batch.workers import WorkerDied, WorkerPool
@@ -95,8 +95,7 @@ class Cohort:
         self._entries = [Entry(number, photo.image, photo.stored_as) for number, photo in enumerate(self._inputs)]
         self.rows_without_photo: Sequence[Line] = ()
         self._manifest = self._join(supplied.values["manifest"]) if "manifest" in supplied.values else None
-        isolates = len(self) > 1 or any(map(may_crash, self._inputs))
-        self._pool = WorkerPool(self._job.process, jobs, scheduler, isolates, notify)
+        self._pool = WorkerPool(self._job.process, jobs, scheduler, isolates=len(self) > 1, notify=notify)
         self.finished_before = 0
 
     def __len__(self) -> int:

@@ -11,7 +11,7 @@ from pathlib import Path
 from retivas.errors import RetivasError
 from retivas.io.files import walk_files
 from retivas.io.output import DROPPED, is_output_folder, is_written_by_us
-from retivas.io.pictures import has_picture_content, is_picture_name
+from retivas.io.pictures import has_picture_content, is_device_archive, is_picture_name
 
 _LONGEST_NAME = 230  # bytes, which leaves room for our endings
 
@@ -44,7 +44,7 @@ def find_inputs(
         return is_written_by_us(folder) or folder.resolve() == real_output
 
     def is_photo(path: Path) -> bool:
-        found = is_picture_name(path.name) or has_picture_content(path)
+        found = is_picture_name(path.name) or is_device_archive(path.name) or has_picture_content(path)
         if not (found or path.suffix[1:2].isalpha() or path.name.upper() == "DICOMDIR"):
             on_doubt(path)  # it may be a broken DICOM file
         return found

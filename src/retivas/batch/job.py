@@ -12,7 +12,6 @@ from retivas.batch.provenance import library_versions, model_sha256, shipped_wei
 from retivas.batch.workers import WorkerDied
 from retivas.errors import PhotoError, RetivasError
 from retivas.eye import Segmentation
-from retivas.io.dicom import is_dicom
 from retivas.io.files import sha256_of, signature_of, ways_to
 from retivas.io.models import LANDMARKS, TREES, VESSELS
 from retivas.io.output import is_output_folder, layer_path
@@ -181,14 +180,6 @@ class Job:
 
     def _paths(self, photo: Input) -> dict[str, str]:
         return {layer: layer_path(layer, photo.stored_as) for layer in self.layers}
-
-
-def may_crash(photo: Input) -> bool:
-    """The decoder of lossless DICOM ends its process on some damaged files."""
-    try:
-        return Path(photo.path).is_file() and is_dicom(Path(photo.path))
-    except Exception:  # reading it will name the cause
-        return False
 
 
 def _cause(error: Exception) -> str:

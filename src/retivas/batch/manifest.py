@@ -14,6 +14,7 @@ from retivas.io.sheets import Sheet, read_sheet, to_number
 from retivas.measure.photo_info import check_pixel_size, to_side
 
 _IMAGE_NAMES = ("image", "file", "filename", "file name", "file_name", "path", "photo")
+_EYE_NAMES = ("eye", "laterality")
 _PIXEL_SIZE = re.compile(r"pixel[ _-]?size([ _(\[-]*(um|\N{GREEK SMALL LETTER MU}m|microns)[)\]]?)?")
 _UNKNOWN = ("", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "-", "?", ".")
 
@@ -32,17 +33,18 @@ class Manifest:
 
     def __init__(self, path: Path, reserved: Collection[str], analyzes: bool, sheet: Sheet | None = None) -> None:
         """With a ``sheet``, the file is not read."""
-        sheet = sheet or read_sheet(path, *_IMAGE_NAMES)
+        sheet = sheet or read_sheet(path, *_IMAGE_NAMES, is_needed=_decides_results)
         self.path, self.sheet = path, sheet
         by_name = {folded(column): column for column in sheet.columns}
         image = next(by_name[name] for name in _IMAGE_NAMES if name in by_name)
         sizes = [column for name, column in by_name.items() if _PIXEL_SIZE.fullmatch(name)]
         if len(sizes) > 1:
             raise RetivasError(f'{path} has two columns for the pixel size: "{sizes[0]}" and "{sizes[1]}"')
-        size, eye = next(iter(sizes), ""), by_name.get("eye", "")
+        size, eye = next(iter(sizes), ""), next((by_name[name] for name in _EYE_NAMES if name in by_name), "")
         if clashes := [each for name, each in by_name.items() if name in reserved and each not in (image, size, eye)]:
             raise RetivasError(f'{path}: the column "{clashes[0]}" has the name of one of our results; rename it')
-        passed = [column for column in sheet.columns if column not in ((image, size, eye) if analyzes else (image,))]
+        replaced = (image, size, by_name.get("eye")) if analyzes else (image,)  # by columns of ours
+        passed = [column for column in sheet.columns if column not in replaced]
         self.columns = ["id" if column == by_name.get("id") else column for column in passed]
         self.lines = []
         for number, row in zip(sheet.lines, sheet.rows, strict=True):
@@ -111,6 +113,10 @@ class _PhotoFinder:
             return []
         namesakes = next((self._by_name[ending] for ending in _endings(name) if ending in self._by_name), [])
         return [index for index in namesakes if _is_other_path_to(name, self._photos[index])]
+
+
+def _decides_results(column: str) -> bool:
+    return folded(column) in _EYE_NAMES or _PIXEL_SIZE.fullmatch(folded(column)) is not None
 
 
 def _is_other_path_to(whole_path: str, photo: Input) -> bool:

@@ -10,7 +10,7 @@ import cv2
 from retivas.io.files import sha256_of
 from retivas.io.models import VESSELS, load_model, shipped
 
-_LIBRARIES = ("numpy", "numba", "onnxruntime", "pillow", "simplejpeg", "tifffile", "pydicom", "python-gdcm")
+_LIBRARIES = ("numpy", "scipy", "numba", "onnxruntime", "pillow", "simplejpeg", "tifffile", "pydicom", "imagecodecs")
 
 
 @cache

@@ -3,10 +3,22 @@
 import cv2
 import numpy as np
 
-from retivas.arrays import Bytes
+from retivas.arrays import Bytes, Mask
+from retivas.errors import PhotoError
+from retivas.imaging.field import find_field
 
 CODE_COLOURS = np.zeros((256, 1, 3), np.uint8)  # artery, vein, crossing, unknown
 CODE_COLOURS[1:5, 0] = (255, 122, 41), (64, 169, 255), (255, 255, 255), (120, 235, 205)
+
+
+def blanked(pixels: Bytes, inside: Mask | None = None) -> Bytes:
+    """Black outside the field, where cameras print the patient's name. The field is found if it is not given."""
+    if inside is None:
+        try:
+            inside = find_field(pixels).mask((pixels.shape[0], pixels.shape[1]))
+        except PhotoError:  # nothing is lit but specks, which may be letters
+            return np.zeros_like(pixels)
+    return cv2.copyTo(pixels, inside.view(np.uint8), np.zeros(pixels.shape, np.uint8))
 
 
 def shrunk(picture: Bytes, side: int) -> Bytes:
@@ -28,8 +40,8 @@ def in_grey(pixels: Bytes, side: int) -> Bytes:
     )
 
 
-def tinted(pixels: Bytes, codes: Bytes, side: int) -> Bytes:
-    grey, colours = in_grey(pixels, side), shrunk(cv2.applyColorMap(codes, CODE_COLOURS), side)
+def tinted(pixels: Bytes, codes: Bytes, side: int, inside: Mask | None = None) -> Bytes:
+    grey, colours = in_grey(blanked(pixels, inside), side), shrunk(cv2.applyColorMap(codes, CODE_COLOURS), side)
     cover = shrunk(cv2.threshold(codes, 0, 255, cv2.THRESH_BINARY)[1], side)
     return cv2.addWeighted(cv2.multiply(grey, 255 - cover, scale=1 / 255), 1, colours, 0.9, 0)
 

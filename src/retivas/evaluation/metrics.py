@@ -131,15 +131,10 @@ def mean_with_interval(values: Sequence[float]) -> tuple[float, float, float]:
     defined = np.array([value for value in values if not math.isnan(value)], float)
     if len(defined) < 2:
         return float(defined[0]) if len(defined) else math.nan, math.nan, math.nan
-    half_width = _t_975(len(defined) - 1) * defined.std(ddof=1) / math.sqrt(len(defined))
+    from scipy.special import stdtrit  # Student's quantile, without the slow import of scipy.stats
+
+    half_width = stdtrit(len(defined) - 1, 0.975) * defined.std(ddof=1) / math.sqrt(len(defined))
     return float(defined.mean()), float(defined.mean() - half_width), float(defined.mean() + half_width)
-
-
-def _t_975(freedom: int) -> float:
-    """With t = sqrt(freedom) tan(angle), Student's density is cos(angle) to the power freedom - 1."""
-    angles = np.linspace(0, min(np.pi / 2, 9 / math.sqrt(freedom)), 20_001)
-    mass = np.concatenate([[0], (np.cos((angles[1:] + angles[:-1]) / 2) ** (freedom - 1)).cumsum()])
-    return math.sqrt(freedom) * math.tan(np.interp(0.95 * mass[-1], mass, angles))
 
 
 def summarise(scores: Sequence[Scores]) -> tuple[dict[str, float], ...]:

@@ -32,20 +32,15 @@ def ranking_rows(table: Path) -> Iterator[Row]:
 
 def _spline(points: Points) -> Points:
     """The set gives a point every 30 pixels or so. As in its paper, a cubic spline fills in the rest."""
+    from scipy.interpolate import CubicSpline
+
     points = points[np.diff(points, prepend=np.inf) != 0]
-    steps = np.abs(np.diff(points))
-    system = np.diag(2 * (steps[:-1] + steps[1:])) + np.diag(steps[1:-1], 1) + np.diag(steps[1:-1], -1)
-    bends = np.pad(np.linalg.solve(system, 6 * np.diff(np.diff(points) / steps)), 1)
-    arc = np.concatenate([[0], steps.cumsum()])
-    even = np.linspace(0, arc[-1], int(arc[-1]) + 3)
-    piece = np.searchsorted(arc[1:-1], even)
-    t = (even - arc[piece]) / steps[piece]
-    bulge = ((1 - t) ** 3 - (1 - t)) * bends[piece] + (t**3 - t) * bends[piece + 1]
-    return np.interp(even, arc, points) + bulge * steps[piece] ** 2 / 6
+    arc = np.concatenate([[0], np.abs(np.diff(points)).cumsum()])
+    return CubicSpline(arc, points, bc_type="natural")(np.linspace(0, arc[-1], int(arc[-1]) + 3))
 
 
 def rank_correlation(first: Sequence[float], second: Sequence[float]) -> float:
     """Spearman's, with tied values at their mean rank."""
-    orders = [(np.sort(each), each) for each in (first, second)]
-    ranks = [order.searchsorted(each, "left") + order.searchsorted(each, "right") for order, each in orders]
-    return float(np.corrcoef(ranks)[0, 1])
+    from scipy.stats import spearmanr
+
+    return float(spearmanr(first, second).statistic)

@@ -29,10 +29,10 @@ def draw_stages(photo: Photo, result: Segmentation, truth: Mask | None = None, s
     panels = (figure.add_subplot(rows, columns, number + 1) for number in range(count))
 
     axes = next(panels)
-    show(axes, frame.to_working(photo.pixels), "photo and field")
+    show(axes, _blanked(frame.to_working(photo.pixels), frame.inside), "photo and field")
     axes.contour(frame.inside, [0.5], colors="white", linewidths=0.6)
     for title, picture in working.stages.items():
-        show(next(panels), picture, title, _limits(picture, frame.inside))
+        show(next(panels), _blanked(picture, frame.inside), title, _limits(picture, frame.inside))
     if working.search:
         _draw_curve(next(panels), working.search)
     show(next(panels), frame.to_working(result.vessels * np.uint8(255)), "vessels", (0, 255))
@@ -43,6 +43,13 @@ def draw_stages(photo: Photo, result: Segmentation, truth: Mask | None = None, s
     chosen = "".join(f"    {name.replace('_', ' ')} = {value:.3g}" for name, value in working.chosen.items())
     figure.suptitle(f"retivas {result.method}    {setting}{chosen}")
     return figure
+
+
+def _blanked(picture: NDArray, inside: Mask) -> NDArray:
+    """Outside the field, cameras print the patient's name."""
+    if picture.shape[:2] != inside.shape:
+        return picture
+    return np.where(inside if picture.ndim == 2 else inside[..., None], picture, picture.min())
 
 
 def _limits(picture: NDArray, inside: Mask) -> tuple[float, float] | None:

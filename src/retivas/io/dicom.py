@@ -1,42 +1,29 @@
 """Read an ophthalmic DICOM file: its pixels, pixel spacing and laterality, and nothing about the patient."""
 
-import gzip
 import io
 import re
 import warnings
-from collections.abc import Callable
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from retivas.arrays import Bytes
 from retivas.errors import PhotoError
+from retivas.io.grid import Header, check_size, is_pixel_shape, pixel_aspect
 
 # The preamble, or without one the first element.
 SIGNATURE = re.compile(rb".{128}DICM|\x02\0[\0\1]\0(UL|OB)|\x08\0[\0\5\x08\x12\x16]\0([A-Z]{2}.\0|.\0{3})", re.DOTALL)
-_JPEG_BASELINE = "1.2.840.10008.1.2.4.50"
+_SIDES = {"L": "left", "R": "right"}
 
 warnings.filterwarnings("ignore", module="pydicom")  # they quote the header's values
 
 
-@dataclass(frozen=True)
-class Header:
-    pixel_size_um: float | None = None
-    eye: str | None = None
-    doubts: tuple[str, ...] = ()
-
-
-def is_dicom(path: Path) -> bool:
-    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
-        return bool(SIGNATURE.match(stream.read(132)))
-
-
-def decode_dicom(
-    stream: io.BufferedIOBase, check_size: Callable[[int, int], None], check_jpeg: Callable[[bytes, str], object]
-) -> tuple[NDArray, Header]:
+def decode_dicom(stream: io.BufferedIOBase) -> tuple[NDArray, Header]:
     import pydicom
+
+    from retivas.io.dicom_pixels import decode_frame
 
     try:
         dataset = pydicom.dcmread(stream, stop_before_pixels=True, force=True)
@@ -48,39 +35,60 @@ def decode_dicom(
         stream.seek(0)
         dataset = pydicom.dcmread(stream, force=True)
         dataset.file_meta.setdefault("TransferSyntaxUID", pydicom.uid.ImplicitVRLittleEndian)  # plain pixels
-        syntax = dataset.file_meta.TransferSyntaxUID
-        if syntax.is_compressed and not pydicom.pixels.get_decoder(syntax).is_available:
-            raise NotImplementedError
-        plugin = "pillow" if syntax == _JPEG_BASELINE or syntax in pydicom.uid.JPEG2000TransferSyntaxes else ""
-        if syntax == _JPEG_BASELINE:
-            check_jpeg(pydicom.encaps.get_frame(dataset.PixelData, 0, number_of_frames=1), "L")
-        pixels = pydicom.pixels.pixel_array(dataset, index=0, decoding_plugin=plugin)  # RGB, also from YBR
-        if pixels.dtype.kind == "i" and pixels.min() < 0:
-            pixels = pixels.astype(np.int32) - pixels.min()
-        if dataset.PhotometricInterpretation == "PALETTE COLOR":
-            pixels = pydicom.pixels.apply_color_lut(pixels, dataset)
-        elif dataset.PhotometricInterpretation == "MONOCHROME1":
-            pixels = 2**dataset.BitsStored - 1 - pixels.astype(np.int32)
-        return pixels, _header(dataset)
+        return decode_frame(dataset), _header(dataset)
     except PhotoError:
         raise
     except MemoryError as error:
         raise PhotoError("the DICOM file is too large for the memory") from error
-    except NotImplementedError:
-        raise PhotoError("the DICOM file's compression is not one that can be read") from None
     except Exception:  # its text could quote the header
         raise PhotoError("the DICOM file is damaged or cut off") from None
 
 
+def encode_dicom(pixels: Bytes, header: Header) -> bytes:
+    """A file that holds these square pixels, their size and the eye, and nothing else."""
+    import pydicom
+
+    dataset, stream = pydicom.Dataset(), io.BytesIO()
+    dataset.SOPClassUID = pydicom.uid.SecondaryCaptureImageStorage
+    dataset.SOPInstanceUID = pydicom.uid.generate_uid(entropy_srcs=["retivas"])  # the same photo gives the same file
+    colours = "RGB" if pixels.ndim == 3 else "MONOCHROME2"
+    dataset.set_pixel_data(np.ascontiguousarray(pixels), colours, 8, generate_instance_uid=False)
+    if header.pixel_size_um:
+        dataset.PixelSpacing = [f"{header.pixel_size_um / 1000:.10g}"] * 2
+    if header.eye:
+        dataset.ImageLaterality = header.eye[0].upper()
+    dataset.save_as(stream, enforce_file_format=True)
+    return stream.getvalue()
+
+
 def _header(dataset: Any) -> Header:
-    sides = (str(dataset.get(name, "")).strip().upper() for name in ("ImageLaterality", "Laterality"))
-    eye = {"L": "left", "R": "right"}.get(next(filter(None, sides), ""))
+    sides = [dataset.get("ImageLaterality"), *_in_groups(dataset, "FrameAnatomySequence", "FrameLaterality")]
+    side = next(filter(None, (str(each or "").strip() for each in [*sides, dataset.get("Laterality")])), "")
+    eye = _SIDES.get(side.upper())
+
+    spacings = [dataset.get("PixelSpacing"), *_in_groups(dataset, "PixelMeasuresSequence", "PixelSpacing")]
+    spacing = next(filter(None, spacings), None)
+    if millimetres := _pixel_sides(spacing):
+        aspect = pixel_aspect(*millimetres)
+        size = sum(millimetres) / 2 if aspect == 1 else min(millimetres)
+        return Header(round(1000 * size, 9), eye, pixel_aspect=aspect)
+    # These give the shape of a pixel, but not its size on the retina.
+    shape = _pixel_sides(dataset.get("PixelAspectRatio")) or _pixel_sides(dataset.get("ImagerPixelSpacing")) or (1, 1)
+    doubts = ("the DICOM header's pixel spacing is not two plausible numbers",) if spacing else ()
+    return Header(None, eye, doubts, pixel_aspect(*shape))
+
+
+def _in_groups(dataset: Any, sequence: str, name: str) -> Iterator[Any]:
+    """An attribute's values in the functional groups, where the newer kinds of file keep it."""
+    for groups in ("PerFrameFunctionalGroupsSequence", "SharedFunctionalGroupsSequence"):
+        for group in dataset.get(groups) or ():
+            yield from (item.get(name) for item in group.get(sequence) or ())
+
+
+def _pixel_sides(value: Any) -> tuple[float, float] | None:
+    """The height and the width."""
     try:
-        if not (spacing := dataset.get("PixelSpacing")):
-            return Header(eye=eye)
-        down, across = (1000 * float(each) for each in spacing)
+        height, width = map(float, value)
     except (TypeError, ValueError):
-        return Header(eye=eye, doubts=("the DICOM header's pixel spacing is not two numbers",))
-    if not abs(down - across) <= 0.01 * down:
-        return Header(eye=eye, doubts=("the DICOM header's pixels are not square, so their spacing was not used",))
-    return Header(round((down + across) / 2, 9), eye)
+        return None
+    return (height, width) if is_pixel_shape(height, width) else None

@@ -17,6 +17,12 @@ from retivas.io.png import encode_png
 ARTERY_BIT, VEIN_BIT, UNKNOWN = 1, 2, 4
 _CLASS_COLOURS = np.zeros((256, 1, 3), np.uint8)
 _CLASS_COLOURS[1:5, 0] = [(255, 0, 0), (0, 0, 255), (0, 255, 0), (255, 255, 255)]
+_CROSSING = ARTERY_BIT | VEIN_BIT
+_OUR_CODING = "red artery, blue vein, green crossing"
+# What black, red, green, yellow, blue, magenta, cyan and white mean in the two common codings.
+_BY_COLOUR = np.array([0, ARTERY_BIT, _CROSSING, _CROSSING, VEIN_BIT, _CROSSING, _CROSSING, UNKNOWN], np.uint8)
+_BY_CHANNEL = np.array([0, ARTERY_BIT, VEIN_BIT, _CROSSING, UNKNOWN, ARTERY_BIT, VEIN_BIT, _CROSSING], np.uint8)
+_BLUE, _MAGENTA, _CYAN = 4, 5, 6
 
 
 def read_levels(path: str | PathLike[str]) -> NDArray:
@@ -98,15 +104,38 @@ def read_mask(path: str | PathLike[str]) -> Mask:
 
 
 def to_codes(picture: NDArray) -> Bytes:
-    """From red artery, blue vein, green or magenta crossing, and white unknown."""
+    """From red artery, blue vein, green or magenta crossing, and white unknown; or from a channel for each class."""
     if picture.ndim != 3 or picture.shape[2] not in (3, 4):
-        raise PhotoError("an artery/vein map is a colour picture: red artery, blue vein, green crossing")
+        raise PhotoError(f"an artery/vein map is a colour picture: {_OUR_CODING}")
     half = picture[..., :3].max() / 2
     red, green, blue = ((picture[..., channel] > half).view(np.uint8) for channel in range(3))
-    both = ARTERY_BIT | VEIN_BIT
-    meanings = np.array([0, ARTERY_BIT, both, both, VEIN_BIT, both, both, UNKNOWN], np.uint8)
-    codes = cv2.LUT(red + 2 * green + 4 * blue, np.resize(meanings, 256))
-    return codes * (picture[..., 3] > 0) if picture.shape[2] == 4 and picture[..., 3].any() else codes
+    colours = red + 2 * green + 4 * blue
+    if picture.shape[2] == 4 and picture[..., 3].any():
+        colours *= picture[..., 3] > 0
+    meanings = _BY_CHANNEL if _has_class_channels(colours) else _BY_COLOUR
+    return cv2.LUT(colours, np.resize(meanings, 256))
+
+
+def _has_class_channels(colours: Bytes) -> bool:
+    """With red for arteries, green for veins and blue for all vessels, veins are cyan and no vessel lacks blue."""
+    lit, cyan, magenta = (np.count_nonzero(each) for each in (colours, colours == _CYAN, colours == _MAGENTA))
+    if cyan <= 0.05 * lit and magenta <= 0.3 * lit:
+        return False
+    if cyan > 0.05 * lit and magenta > 0.05 * lit and np.count_nonzero(colours >= _BLUE) > 0.9 * lit:
+        return True
+    raise PhotoError(
+        "its cyan or magenta suggests a channel each for arteries, veins and all vessels, but it does not quite fit "
+        f"that coding; save it as {_OUR_CODING}"
+    )
+
+
+def to_checked_codes(picture: NDArray) -> Bytes:
+    """As `to_codes`, for a map from elsewhere, whose green may be meant as veins."""
+    codes = to_codes(picture)
+    crossings, veins = np.count_nonzero(codes == _CROSSING), np.count_nonzero(codes == VEIN_BIT)
+    if crossings > max(veins, 0.25 * np.count_nonzero(codes)):
+        raise PhotoError(f"it has more crossings than veins, so perhaps its veins are green; save it as {_OUR_CODING}")
+    return codes
 
 
 def from_codes(codes: Bytes) -> Bytes:
@@ -115,7 +144,7 @@ def from_codes(codes: Bytes) -> Bytes:
 
 def to_classes(picture: NDArray) -> tuple[Mask, Mask]:
     """Arteries and veins. A crossing is both, and an unknown pixel neither."""
-    codes = to_codes(picture)
+    codes = to_checked_codes(picture)
     return codes & ARTERY_BIT > 0, codes & VEIN_BIT > 0
 
 

@@ -11,15 +11,16 @@ from PIL import Image
 
 from retivas.arrays import Bytes
 from retivas.errors import PhotoError
-from retivas.io.dicom import Header
-from retivas.io.pictures import MAX_PIXELS, from_pillow, read_with_header
+from retivas.io.grid import MAX_PIXELS, Header, with_square_pixels
+from retivas.io.pictures import read_with_header
+from retivas.io.pillow import from_pillow
 
 MIN_SIDE = 64
 
 
 @dataclass(frozen=True, eq=False)
 class Photo:
-    """Upright 8-bit pixels: (height, width, 3) in RGB order, or (height, width) for a grey photo."""
+    """Upright, square 8-bit pixels: (height, width, 3) in RGB order, or (height, width) for a grey photo."""
 
     pixels: Bytes
     header: Header
@@ -29,10 +30,12 @@ class Photo:
         if isinstance(source, Photo):
             pixels, header = source.pixels, source.header
         elif isinstance(source, str | PathLike):
-            pixels, header = read_with_header(source)
+            stored, header = read_with_header(source)
+            pixels = to_photo_pixels(stored, header)
         else:
-            pixels, header = from_pillow(source) if isinstance(source, Image.Image) else np.asarray(source), Header()
-        object.__setattr__(self, "pixels", _standardise(pixels))
+            array = from_pillow(source) if isinstance(source, Image.Image) else np.asarray(source)
+            pixels, header = _standardise(array), Header()
+        object.__setattr__(self, "pixels", pixels)
         object.__setattr__(self, "header", header)
 
     @property
@@ -51,6 +54,10 @@ class Photo:
 
 
 PhotoSource: TypeAlias = Photo | str | PathLike[str] | NDArray | Image.Image
+
+
+def to_photo_pixels(stored: NDArray, header: Header) -> Bytes:
+    return with_square_pixels(_standardise(stored), header.pixel_aspect)
 
 
 def _standardise(pixels: NDArray) -> Bytes:

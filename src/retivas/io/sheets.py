@@ -1,11 +1,10 @@
 """Read a user's table, CSV or Excel, with every cell as the text that the user sees."""
 
 import csv
-import datetime
 import io
 import math
-import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,6 @@ from typing import Any
 from retivas.errors import RetivasError
 
 _MAX_BYTES = 200_000_000
-_FORMAT_PART = re.compile(r'"[^"]*"|\\.|[0 -]')
 
 
 @dataclass(frozen=True)
@@ -23,13 +21,16 @@ class Sheet:
     lines: list[int]  # each row's number in the file
 
 
-def read_sheet(path: Path, *keys: str) -> Sheet:
-    """The header is the row with a cell named as one of ``keys``, in any letter case. Empty rows are dropped."""
+def read_sheet(path: Path, *keys: str, is_needed: Callable[[str], bool] = lambda name: False) -> Sheet:
+    """The header is the row with a cell named as one of ``keys``, in any letter case. Empty rows are dropped.
+
+    So are a workbook's hidden columns, but for the keys and those that ``is_needed`` picks by name.
+    """
     if not path.exists():
         raise RetivasError(f"{path} does not exist")
     if not path.is_file() or path.stat().st_size > _MAX_BYTES:
         raise RetivasError(f"{path} is not a table of up to {_MAX_BYTES // 10**6} MB")
-    grid = _excel(path, keys) if path.suffix.lower() in (".xlsx", ".xlsm") else _csv(path, keys)
+    grid = _excel(path, keys, is_needed) if path.suffix.lower() in (".xlsx", ".xlsm") else _csv(path, keys)
     start = _header_index(grid, keys)
     if start is None:
         raise RetivasError(f'{path} has no column named "{keys[0]}"')
@@ -92,37 +93,23 @@ def _csv(path: Path, keys: tuple[str, ...]) -> list[list[str]]:
         raise RetivasError(f"{path} is not a valid CSV file, perhaps for a quote left open: {error}") from error
 
 
-def _excel(path: Path, keys: tuple[str, ...]) -> list[list[str]]:
-    import openpyxl
+def _excel(path: Path, keys: tuple[str, ...], is_needed: Callable[[str], bool]) -> list[list[str]]:
+    """The first sheet that has the header."""
+    from retivas.io.excel import Workbook  # openpyxl is slow to import
 
-    try:
-        book = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), data_only=True)
-        grids = {}
-        for sheet in book.worksheets:
-            for merged in list(sheet.merged_cells.ranges):
-                if merged.max_row > merged.min_row:  # such as one id beside both eyes
-                    sheet.unmerge_cells(merged.coord)
-                    first, *rest = (row[0] for row in sheet[merged.coord])
-                    for cell in rest:
-                        cell.value, cell.number_format = first.value, first.number_format
-            grids[sheet.title] = [[_shown(cell.value, cell.number_format) for cell in row] for row in sheet.iter_rows()]
-    except Exception as error:  # zip, XML and openpyxl's own errors share no base class
-        raise RetivasError(f"{path} is not an Excel workbook, or it is damaged") from error
-    titles = [title for title, grid in grids.items() if _header_index(grid, keys) is not None]
-    if len(titles) > 1:
-        raise RetivasError(f'{path} has a column "{keys[0]}" on several sheets ({", ".join(titles)}); keep one')
-    return grids[titles[0]] if titles else []
+    book = Workbook(path)
+    starts = {title: start for title, grid in book.grids.items() if (start := _header_index(grid, keys)) is not None}
+    if not starts:
+        return []
+    title = min(starts, key=lambda title: _is_code_book(book.grids[title], starts[title]))
+    grid, start = book.grids[title], starts[title]
+    names = (cell.strip().lower() for cell in grid[start])
+    left_out = book.hidden_columns(title) - {at for at, name in enumerate(names) if name in keys or is_needed(name)}
+    book.check_formulas(title, start, left_out)
+    return [[cell for index, cell in enumerate(cells) if index not in left_out] for cells in grid]
 
 
-def _shown(value: object, number_format: str | None) -> str:
-    if isinstance(value, bool):
-        return str(value).upper()
-    parts = _FORMAT_PART.findall(number_format or "")
-    if isinstance(value, int) and value >= 0 and "0" in parts and "".join(parts) == number_format:  # "P"000 shows P007
-        digits = f"{value:0{parts.count('0')}d}"
-        spare = len(digits) - parts.count("0")
-        pieces = iter([digits[: spare + 1], *digits[spare + 1 :]])
-        return "".join(next(pieces) if part == "0" else part.strip('"\\') for part in parts)
-    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
-        return value.date().isoformat()
-    return "" if value is None else str(value)
+def _is_code_book(grid: list[list[str]], start: int) -> bool:
+    """It names our key in a row of its own table, so a row above is as full. A title is not."""
+    *above, width = (sum(bool(cell.strip()) for cell in cells) for cells in grid[: start + 1])
+    return max(above, default=0) >= width

@@ -94,7 +94,8 @@ def create_app(session: ReviewSession, models: dict[str, Path | None]) -> FastAP
 
     @app.get("/api/eyes/{key}/photo")
     def photo(name: Name) -> Response:
-        return Response(pictures.photo_jpeg(session.photo(name).pixels), media_type="image/jpeg")
+        picture = pictures.photo_jpeg(session.photo(name), folder.path, session.row(name))
+        return Response(picture, media_type="image/jpeg")
 
     small = lru_cache(2000)(lambda path, sha256: pictures.thumbnail(path))
 

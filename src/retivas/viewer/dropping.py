@@ -1,16 +1,22 @@
 """Photos that are dropped onto the page join the folder, under its settings."""
 
+import gzip
+import io
 import re
+import zlib
 from contextlib import closing
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from retivas.batch.inputs import Input, folded, storage_name
-from retivas.batch.job import Job, Task, may_crash
+from retivas.batch.job import Job, Task
 from retivas.batch.workers import WorkerPool
 from retivas.errors import RetivasError
+from retivas.io import dicom
 from retivas.io.files import write_atomically
 from retivas.io.output import DROPPED
+from retivas.io.photos import to_photo_pixels
+from retivas.io.pictures import unpacked
 from retivas.methods import DEFAULT_METHOD, choose_parameters
 from retivas.store.folder import OutputFolder
 from retivas.store.index import Entry
@@ -48,6 +54,8 @@ def drop(session: ReviewSession, file_name: str, content: bytes, models: dict[st
             "this folder was made with other weights; give 'retivas view' the same models, "
             "or run 'retivas analyze' into it again"
         )
+    file_name = _safe_name(file_name)
+    content = _without_patient(file_name, content)
     with session.writing():
         entries = list(session.folder.index.entries())
         taken = {folded(name) for entry in entries for name in (entry.name, entry.image)}
@@ -55,7 +63,7 @@ def drop(session: ReviewSession, file_name: str, content: bytes, models: dict[st
         write_atomically(path, content)
         image = f"{DROPPED}/{path.name}"
         task = Task(photo := Input(str(path), image, storage_name(image, taken), is_dropped=True))
-        batches = WorkerPool(job.process, isolates=may_crash(photo)).in_batches([task], 1)
+        batches = WorkerPool(job.process).in_batches([task], 1)
         (result,) = [job.settle(task, outcome) for batch in batches for _, outcome in batch]
         if isinstance(result, str) or not result.is_ok:  # kept, it would fail every later run
             path.unlink()
@@ -65,10 +73,29 @@ def drop(session: ReviewSession, file_name: str, content: bytes, models: dict[st
         return photo.stored_as
 
 
-def _free_path(folder: Path, file_name: str, taken: set[str]) -> Path:
+def _without_patient(name: str, content: bytes) -> bytes:
+    """A DICOM file is written anew from its pixels, as even a compressed stream may hold a name in a comment."""
+    stream = unpacked(io.BytesIO(content), name)
+    try:
+        is_dicom = dicom.SIGNATURE.match(stream.read(132))
+    except (OSError, EOFError, zlib.error) as error:
+        raise RetivasError(f"the file is damaged or cut off: {error}") from error
+    if not is_dicom:
+        return content
+    stream.seek(0)
+    stored, header = dicom.decode_dicom(stream)
+    bare = dicom.encode_dicom(to_photo_pixels(stored, header), header)
+    return gzip.compress(bare, 1, mtime=0) if isinstance(stream, gzip.GzipFile) else bare
+
+
+def _safe_name(file_name: str) -> str:
     name = re.sub(r'[\x00-\x1f<>:"|?*\ud800-\udfff]', "_", re.split(r"[\\/]", file_name)[-1]).strip(" .")
     name = name.encode()[-150:].decode(errors="ignore")
-    wanted = PurePosixPath(f"_{name}" if _RESERVED.match(name) else name)
+    return f"_{name}" if _RESERVED.match(name) else name
+
+
+def _free_path(folder: Path, name: str, taken: set[str]) -> Path:
+    wanted = PurePosixPath(name)
     path, number = folder / DROPPED / wanted, 1
     while path.exists() or folded(f"{DROPPED}/{path.name}") in taken:
         number += 1
