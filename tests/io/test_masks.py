@@ -3,7 +3,7 @@ import pytest
 from PIL import Image
 
 from retivas import PhotoError
-from retivas.io.masks import is_graded, read_levels, read_mask, to_mask, write_picture
+from retivas.io.masks import is_graded, read_classes, read_levels, read_mask, to_classes, to_mask, write_picture
 
 
 def palette(mask):
@@ -65,3 +65,31 @@ def test_ambiguous_pictures_are_refused(eye):
 def test_written_masks_hold_0_and_255(tmp_path, eye):
     write_picture(tmp_path / "a.png", eye.vessels)
     assert np.array_equal(Image.open(tmp_path / "a.png"), eye.vessels * 255)
+
+
+def classed(vessels):
+    """Arteries, veins, and vessels that are neither; the first two overlap."""
+    columns = np.indices(vessels.shape)[1] / vessels.shape[1]
+    return vessels & (columns < 0.5), vessels & (columns > 0.47) & (columns < 0.85)
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.jpg"])
+def test_a_map_with_a_channel_for_each_class(tmp_path, eye, name):
+    arteries, veins = classed(eye.vessels)
+    Image.fromarray(np.dstack([arteries, veins, eye.vessels]) * np.uint8(255)).save(
+        tmp_path / name, quality=95, subsampling=0
+    )
+    assert np.array_equal(read_classes(tmp_path / name), [arteries, veins])
+
+
+def test_magenta_crossings_are_not_taken_for_that_coding(eye):
+    arteries, veins = classed(eye.vessels)
+    assert np.array_equal(to_classes(np.dstack([arteries, 0 * veins, veins]) * 255), [arteries, veins])
+
+
+def test_a_map_in_an_unclear_coding_is_refused(eye):
+    arteries, veins = classed(eye.vessels)
+    nothing = np.zeros_like(veins)
+    for channels in ([arteries, veins, nothing], [arteries, veins, veins], [arteries, nothing, eye.vessels]):
+        with pytest.raises(PhotoError, match="save it as red artery, blue vein"):
+            to_classes(np.dstack(channels) * 255)

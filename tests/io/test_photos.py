@@ -4,6 +4,7 @@ import struct
 import zlib
 
 import cv2
+import imagecodecs
 import numpy as np
 import pytest
 import tifffile
@@ -133,3 +134,24 @@ def test_packed_deep_tiffs(tmp_path, eye, kind, compression, landmarks):
         deep, options["planarconfig"] = np.array(planes[: 3 if kind == "planar" else 4]), "separate"
     tifffile.imwrite(tmp_path / "a.tif", deep, compression=compression, predictor=True, **options, **landmarks)
     assert np.array_equal(Photo(tmp_path / "a.tif").pixels, expected)
+
+
+@pytest.mark.parametrize("bits", [12, 16])
+@pytest.mark.parametrize("container", ["jp2", "j2k"])
+def test_deep_colour_jpeg_2000(tmp_path, eye, container, bits):
+    deep = np.rint(eye.pixels * ((2**bits - 1) / 255)).astype(np.uint16)
+    content = imagecodecs.jpeg2k_encode(deep, 0, codecformat=container, bitspersample=bits)
+    (tmp_path / "a").write_bytes(content)
+    assert np.array_equal(Photo(tmp_path / "a").pixels, eye.pixels)
+    (tmp_path / "a").write_bytes(content[:-3000])
+    with pytest.raises(PhotoError, match="cut off"):
+        Photo(tmp_path / "a")
+
+
+def test_a_devices_archive_gets_a_row_that_says_how_to_export(retivas_command, read_table, tmp_path):
+    (tmp_path / "photos").mkdir()
+    for name in ("a.fda", "b.FDS", "c.E2E", "d.vol"):
+        (tmp_path / "photos" / name).write_bytes(b"scans")
+    assert retivas_command("segment", tmp_path / "photos", "-o", tmp_path / "out").status == 1
+    rows = read_table(tmp_path / "out")
+    assert [(row["status"], "export the fundus photo" in row["message"]) for row in rows] == [("failed", True)] * 4

@@ -25,7 +25,7 @@ def draw_lines(picture: Bytes, lines: Iterable[Points], zoom: float, colour: Col
 
 
 def draw_overlay(pixels: Bytes, retina: Retina, side: int) -> Bytes:
-    picture = tinted(pixels, retina.any_codes, side, retina.field.mask((pixels.shape[0], pixels.shape[1])))
+    picture = tinted(pixels, retina.any_codes, side, retina.field_of_view.mask((pixels.shape[0], pixels.shape[1])))
     landmarks, zoom = retina.landmarks, picture.shape[1] / pixels.shape[1]
     marks = [outline.closed for outline in (landmarks.disc, landmarks.cup) if outline]
     draw_lines(picture, marks + ([] if landmarks.fovea is None else [np.array([retina.fovea])]), zoom, WHITE, 1.5)

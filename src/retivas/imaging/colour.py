@@ -3,9 +3,10 @@
 import cv2
 import numpy as np
 
-from retivas.arrays import Bytes, Mask
+from retivas.arrays import Bytes, Floats, Mask
 
 _LEAST_COLOUR = 0.013  # colour photos lie above 0.016, and most tinted JPEGs below 0.013
+_MOST_RED_CONTRAST = 0.62  # evenly lit colour photos lie below 0.56, and JPEGs with a warm tint above 0.7
 
 
 def without_tint(pixels: Bytes, inside: Mask) -> Bytes:
@@ -15,7 +16,8 @@ def without_tint(pixels: Bytes, inside: Mask) -> Bytes:
     step = max(1, len(pixels) // 128)
     # Averaging removes the colour noise of compression, which is strongest at the rim and along vessels.
     within = cv2.erode(inside[::step, ::step].astype(np.uint8), np.ones((7, 7), np.uint8)) > 0
-    colours = cv2.blur(pixels[::step, ::step].astype(np.float32), (3, 3))[within].astype(float)
+    small = cv2.blur(pixels[::step, ::step].astype(np.float32), (3, 3))
+    colours = small[within].astype(float)
     unclipped = colours[colours.max(axis=1) < 250]
     colours = unclipped if len(unclipped) > 0.3 * len(colours) else colours
     # Under a tint, all colours lie on one line through black.
@@ -23,4 +25,15 @@ def without_tint(pixels: Bytes, inside: Mask) -> Bytes:
     totals = colours.sum(axis=0)
     if off_line > _LEAST_COLOUR**2 * on_line and totals[0] > 0.1 * totals[1]:
         return pixels
+    # So do nearly all those of an evenly lit colour photo, but its red shows the details much less than its green.
+    if totals[0] > totals[1] and _red_contrast(small, within) < _MOST_RED_CONTRAST:
+        return pixels
     return cv2.extractChannel(pixels, int(totals.argmax()))
+
+
+def _red_contrast(small: Floats, within: Mask) -> float:
+    """The contrast of the details in red, as a share of that in green."""
+    levels = np.log(small + 4)
+    core = cv2.erode(within.view(np.uint8), np.ones((7, 7), np.uint8)) > 0
+    red, green, _ = (levels - cv2.blur(levels, (7, 7)))[core].T
+    return float(red @ green / (green @ green + 1e-9))

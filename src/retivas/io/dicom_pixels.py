@@ -69,16 +69,17 @@ def _decode_jpeg(content: bytes, dataset: Any) -> NDArray:
     if is_grey:
         return imagecodecs.jpeg8_decode(content) if pixels is None else pixels
 
-    is_tagged_ycc = dataset.PhotometricInterpretation.startswith("YBR")
-    is_surely_ycc = frame.is_subsampled or (is_tagged_ycc and not frame.says_rgb)
-    if is_surely_ycc and not frame.says_rgb and frame.marker != _LOSSLESS and pixels is not None:
-        return pixels
+    if frame.is_subsampled and not frame.says_rgb and pixels is not None:
+        return pixels  # as most cameras store it
     stored = imagecodecs.jpeg8_decode(content, colorspace="RGB", outcolorspace="RGB")  # so, unconverted
     if frame.marker == _LOSSLESS:
         return _as_tagged(stored, dataset)
-    is_surely_rgb = frame.says_rgb and not is_tagged_ycc
-    is_ycc = is_surely_ycc or (not is_surely_rgb and _looks_like_ycc(stored, frame.bits))
-    return _ycc_to_rgb(stored, frame.bits) if is_ycc else stored
+    is_tagged_ycc = dataset.PhotometricInterpretation.startswith("YBR")
+    if frame.says_rgb == is_tagged_ycc:  # they disagree, or a silent stream is tagged RGB
+        is_ycc = _looks_like_ycc(stored, frame.bits)
+    else:  # in YCbCr, no dark colour has both chromas near zero
+        is_ycc = is_tagged_ycc and max(_darkest(stored, frame.bits)) > 0.1
+    return _ycc_to_rgb(stored, frame.bits) if is_ycc or frame.is_subsampled else stored
 
 
 def _read_jpeg_frame(content: bytes) -> _JpegFrame:
@@ -108,9 +109,14 @@ def _check_shape(shape: tuple[int, int], dataset: Any) -> None:
 
 def _looks_like_ycc(stored: NDArray, bits: int) -> bool:
     """Black has both chromas at half scale, and dark retina has them to either side. In RGB, its blue is lowest."""
+    second, third = _darkest(stored, bits)
+    return abs((second + third) / 2 - 0.5) < 0.15 and third > second - 0.04
+
+
+def _darkest(stored: NDArray, bits: int) -> list[float]:
+    """The second and third components, from 0 to 1, where the first is lowest."""
     samples = stored[::4, ::4].reshape(-1, 3) / 2**bits
-    second, third = np.median(samples[samples[:, 0] <= np.percentile(samples[:, 0], 2), 1:], axis=0)
-    return bool(abs((second + third) / 2 - 0.5) < 0.15 and third > second - 0.04)
+    return np.median(samples[samples[:, 0] <= np.percentile(samples[:, 0], 2), 1:], axis=0).tolist()
 
 
 def _as_tagged(stored: NDArray, dataset: Any) -> NDArray:
