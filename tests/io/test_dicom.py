@@ -125,7 +125,7 @@ def test_jpeg_2000_with_its_own_colour_transform(tmp_path, eye, tag):
 
 def test_12_bit_jpeg(tmp_path, eye):
     deep = np.rint(eye.pixels * (4095 / 255)).astype(np.uint16)
-    stream = imagecodecs.jpeg8_encode(deep, 97, bitspersample=12)
+    stream = imagecodecs.jpeg8_encode(deep, 97)
     fields = {"PhotometricInterpretation": "YBR_FULL_422", "BitsStored": 12}
     path = with_stream(tmp_path / "a", deep, stream, uid.JPEGExtended12Bit, **fields)
     assert np.abs(retivas.Photo(path).pixels - eye.pixels.astype(int)).mean() < 1.5
