@@ -61,8 +61,6 @@ def _decode_jpeg_2000(content: bytes, dataset: Any) -> NDArray:
 def _decode_jpeg(content: bytes, dataset: Any) -> NDArray:
     frame, is_grey = _read_jpeg_frame(content), dataset.SamplesPerPixel == 1
     _check_shape(frame.shape, dataset)
-    if b"\xff\xd9" not in content[-4096:]:
-        raise ValueError("the stream has no end")
     if frame.marker == _JPEG_LS:
         return _as_tagged(imagecodecs.jpegls_decode(content), dataset)
     pixels = decode_jpeg(content, is_grey)  # also where its colours are not used, as it alone notices damage
@@ -93,6 +91,8 @@ def _read_jpeg_frame(content: bytes) -> _JpegFrame:
             continue
         segment = content[place + 4 : place + 2 + length]
         if marker in _FRAME_MARKERS:
+            if content.find(b"\xff\xd9", place) < 0:  # some decoders would fill in the rest
+                raise ValueError("the stream has no end")
             bits, height, width = struct.unpack_from(">BHH", segment)
             names, sampling = segment[6::3], segment[7::3]
             return _JpegFrame(marker, bits, (height, width), len(set(sampling)) > 1, adobe_says_rgb or names == b"RGB")
