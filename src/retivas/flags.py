@@ -30,10 +30,26 @@ class Flag(StrEnum):
     FIELD_NOT_FOUND = "field_not_found"
     UNCLASSED_VESSELS = "unclassed_vessels"
     NO_MANIFEST_ROW = "no_manifest_row"
+    OTHER_VERSION = "other_version"
     EDITS_PENDING = "edits_pending"
     REVIEW_OUTDATED = "review_outdated"
     REVIEW_OF_COPY = "review_of_copy"
     REVIEW_OF_OTHER_PHOTO = "review_of_other_photo"
+
+
+# These empty a value that was measured.
+WITHHOLDING = frozenset(
+    {
+        Flag.BLURRED,
+        Flag.DARK,
+        Flag.TOO_FEW_PIXELS,
+        Flag.LOW_QUALITY,
+        Flag.HIDDEN_TRUNK,
+        Flag.CUT_OFF_TRUNK,
+        Flag.DOUBTFUL_CLASS,
+        Flag.DOUBTFUL_DISC,
+    }
+)
 
 
 class Doubt(NamedTuple):

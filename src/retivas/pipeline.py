@@ -70,7 +70,7 @@ def analyze(
     ``pixel_size_um`` and ``eye`` ("left" or "right") win over a DICOM header.
     """
     chosen, network, photo = choose_parameters(method, preset, parameters), load_model(model), Photo(photo)
-    overrides = read_overrides(photo.shape, vessels, artery_vein, disc, fovea)
+    overrides = read_overrides(photo.shape, vessels, artery_vein, disc, fovea, photo.header.pixel_aspect)
     field, doubts = _choose_field(photo, overrides)
     info = PhotoInfo.of(photo, field, pixel_size_um, eye)
 

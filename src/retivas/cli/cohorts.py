@@ -12,7 +12,7 @@ import typer
 
 from retivas.cli import options
 from retivas.cli.display import progress, say
-from retivas.flags import Flag, flags_of
+from retivas.flags import WITHHOLDING, Flag, flags_of
 from retivas.methods import DEFAULT_METHOD
 
 _SHOWN = 20
@@ -66,6 +66,10 @@ def analyze(
     disc: Masks = None,
     forget: Forget = None,
     overlays: Annotated[bool, typer.Option("--overlays", help="Also write a picture of each eye's results.")] = False,
+    raw: Annotated[bool, typer.Option("--raw", help="Also give the values that cannot be trusted.")] = False,
+    all_columns: Annotated[
+        bool, typer.Option("--all-columns", help="Also give the columns that repeat poorly.")
+    ] = False,
     save_score: SaveScore = False,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
@@ -80,6 +84,7 @@ def _run(**arguments: Any) -> None:
 
     started, cohort = time.monotonic(), Cohort(**arguments, notify=say)
     causes, reports = Counter[str](), defaultdict[str, list[str]](list)
+    withheld = Counter[str]()
     reports["Manifest rows with no photo"] = [f"row {line.number}: {line.image}" for line in cohort.rows_without_photo]
     reports["Passed over, as they do not start like a picture"] = list(map(str, cohort.passed_over))
 
@@ -87,6 +92,7 @@ def _run(**arguments: Any) -> None:
         if row["status"] != "ok":
             causes[row["message"].split(":")[0].split(";")[0]] += 1
             reports["Failed"].append(f"{row['image']}: {row['message']}")
+        withheld.update(WITHHOLDING.intersection(flags_of(row)))
         if Flag.NO_MANIFEST_ROW in flags_of(row):
             reports["Photos with no manifest row"].append(row["image"])
         if Flag.REVIEW_OUTDATED in flags_of(row):
@@ -115,6 +121,8 @@ def _run(**arguments: Any) -> None:
             say(line)
     for cause, count in causes.most_common(_SHOWN) if causes.total() > _SHOWN else ():
         say(f"{count} failed with: {cause}")
+    if withheld:
+        say("Photos with doubtful values: " + ", ".join(f"{count} {flag}" for flag, count in withheld.most_common()))
     before = f" ({cohort.finished_before} from an earlier run)" if cohort.finished_before else ""
     seconds, table = time.monotonic() - started, arguments["output"] / "results.csv"
     say(f"{len(cohort) - causes.total()} ok, {causes.total()} failed{before}, in {seconds:.1f} s. See {table}")

@@ -34,12 +34,10 @@ class RepeatScorer:
 def find_repeats(folder: Path) -> dict[str, list[list[Path]]]:
     """Each set's eyes, each with its photos. A set is ``repeats/NAME/`` with the manifest ``repeats/NAME.csv``."""
     sets = {}
-    for manifest in sorted(
-        {*folder.glob("**/repeats/*.csv"), *(folder.glob("*.csv") if folder.name == "repeats" else ())}
-    ):
-        eyes, (heading, *lines) = defaultdict(list), read_sheet(manifest).rows
-        for row in (dict(zip(heading, line, strict=False)) for line in lines):
-            eyes[row["id"], row.get("eye")].append(manifest.with_suffix("") / row["image"])
+    for manifest in sorted(folder.glob("*.csv" if folder.resolve().name == "repeats" else "**/repeats/*.csv")):
+        eyes = defaultdict(list)
+        for row in read_sheet(manifest, "image").rows:
+            eyes[row.get("id"), row.get("eye")].append(manifest.with_suffix("") / row["image"])
         sets[manifest.stem] = list(eyes.values())
     return sets
 

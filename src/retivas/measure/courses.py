@@ -8,7 +8,7 @@ import numpy as np
 
 from retivas.arrays import Floats, Integers, Points
 from retivas.measure.retina import ARTERY, VEIN, Retina, Zone, remembered
-from retivas.measure.vasculature import Segment, Vessel
+from retivas.measure.vasculature import Segment, Stations, Vessel
 from retivas.measure.widths import LEAST_ERROR
 
 # Distances are in disc radii.
@@ -91,16 +91,15 @@ def _widths(retina: Retina, segments: list[Segment], zone: Zone, per_mask_width:
     """
     assert zone.radii
     parts = [segment.stations for segment in segments]
-    places, widths, errors = (np.concatenate(each) for each in zip(*((p.places, p.widths, p.errors) for p in parts)))
+    stations = Stations.joined(parts)
     forks = np.array([0, *accumulate(_fork_size(retina, segment) for segment in segments[:-1])])
     between = np.abs(forks[:, None] - np.repeat(forks, [len(part.widths) for part in parts]))
-    weights = (
-        (LEAST_ERROR / errors) ** 2 * _fading(retina.disc_radii(places), zone.radii) * np.exp(-_FORK_COST * between)
-    )
+    worth = (LEAST_ERROR / stations.errors) ** 2 * _fading(retina.disc_radii(stations.places), zone.radii)
+    weights = worth * np.exp(-_FORK_COST * between)
     of_mask = _MASK_WEIGHT * (1 - weights.sum(axis=1) / _MASK_UNTIL).clip(0)
     masked = [per_mask_width * segment.mask_width + 0.1 for segment in segments]
     weights = np.column_stack([weights, of_mask])
-    logs = np.log(np.column_stack([np.broadcast_to(widths, between.shape), masked]))
+    logs = np.log(np.column_stack([np.broadcast_to(stations.widths, between.shape), masked]))
 
     trust = weights
     for _ in range(3):

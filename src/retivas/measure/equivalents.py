@@ -58,7 +58,8 @@ def equivalent(retina: Retina, kind: str, zone: Zone, sector: Sector) -> Equival
     crossed = crossings(retina, zone)
     present, chances = crossed.presence * _in_sector(retina, crossed, sector), crossed.chances_of(kind)
     weights = present * chances
-    values, shares = zip(*(_of_ring(*ring, kind, sector) for ring in zip(crossed.widths.T, weights.T)), strict=True)
+    rings = zip(crossed.widths.T, weights.T, strict=True)
+    values, shares = zip(*(_of_ring(*ring, kind, sector) for ring in rings), strict=True)
     counted = np.column_stack(shares)
     value = float(np.mean(values))
 

@@ -27,7 +27,7 @@ _CLEARLY_BETTER = 0.65
 
 @dataclass(frozen=True)
 class Optics:
-    """What a photo's profiles share. ``blur`` is a Gaussian's sigma in pixels, or None if no profile could be fitted."""
+    """What a photo's profiles share. ``blur`` is a Gaussian's sigma in pixels; None if no profile was fitted."""
 
     blur: float | None
     shape: str = ROUND

@@ -11,6 +11,8 @@ from retivas.io.tables import byte_order_mark, csv_line, to_csv
 from retivas.store.index import Index
 from retivas.store.results import set_aside
 
+_DICTIONARY_COLUMNS = ["file", "column", "unit", "meaning", "formula", "icc_ridb", "icc_mexico"]
+
 
 class Exporter:
     """A file's seal in the index has the checksums of what we wrote there, so any other content is the user's."""
@@ -25,7 +27,7 @@ class Exporter:
             revision, header = index.revision(TABLE), csv_line(index.state("columns"))
             lines = [header, *index.lines()]
             self._write(TABLE, lines, all(map(bytes.isascii, lines)), revision)
-        self.write_small(DICTIONARY, to_csv(["file", "column", "unit", "meaning", "formula"], dictionary))
+        self.write_small(DICTIONARY, to_csv(_DICTIONARY_COLUMNS, dictionary))
         columns = [row["column"] for row in dictionary if row["file"] == SEGMENTS]
         if columns and with_segments and not self._is_current(SEGMENTS):
             revision, is_ascii = index.revision(SEGMENTS), all(entry.image.isascii() for entry in index.entries())

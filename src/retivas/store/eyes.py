@@ -29,6 +29,7 @@ from retivas.methods.protocol import VesselMap
 from retivas.parameters import Parameters
 from retivas.store.results import Result, digest
 from retivas.store.reviews import Review
+from retivas.version import __version__
 
 
 def describe(found: Segmentation) -> Result:
@@ -74,6 +75,7 @@ def write_corrected(
     corrected = Result(
         values,
         review.recipe(automatic),
+        {"retivas_version": __version__},
         fingerprint=automatic.fingerprint,
         withheld=eye.withheld,
         segments=_segment_lines(eye),

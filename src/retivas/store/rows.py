@@ -1,6 +1,8 @@
 """The columns of results.csv, and the one place where a row is put together."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from retivas.flags import Doubt, Flag, with_doubts
@@ -34,15 +36,43 @@ _OF_ANALYZE = {
     "supplied_masks": "Each mask that you supplied, with the start of its file's SHA-256",
 }
 _LAST = {"made_with": "The versions of retivas and of the libraries that made this result"}
+_LIFTED = Doubt(Flag.DOUBTS_LIFTED, "a reviewer accepted this eye, so its doubtful values are given")
+_RAW = Doubt(Flag.RAW_VALUES, "its doubtful values are given, as --raw asks")
+_REMEASURED = Doubt(
+    Flag.OTHER_VERSION,
+    "it was measured again by another version than the other rows: run analyze again before you pool them",
+)
 
 
-def dictionary(layers: Sequence[str], analyzes: bool) -> list[Row]:
+@dataclass(frozen=True)
+class TableOptions:
+    """They change what the rows show of the stored results, so no photo is analysed again for them."""
+
+    raw: bool = False
+    all_columns: bool = False
+
+    @property
+    def left_out(self) -> frozenset[str]:
+        return frozenset() if self.all_columns else _unrepeatable_columns()
+
+
+@cache
+def _unrepeatable_columns() -> frozenset[str]:
+    from retivas.measure.panel import COLUMNS
+    from retivas.measure.repeatability import UNREPEATABLE
+
+    return frozenset(name for column in COLUMNS if column.stem in UNREPEATABLE for name in column.units)
+
+
+def dictionary(
+    layers: Sequence[str], analyzes: bool, options: TableOptions = TableOptions(all_columns=True)
+) -> list[Row]:
     """Our own columns, in order."""
     paths = {layer: f"{_PICTURES[layer]}: a path from the output folder" for layer in layers}
     texts = _FIRST | paths | (_OF_ANALYZE if analyzes else {}) | _LAST
     rows: list[Row] = [{"file": TABLE, "column": name, "unit": "text", "meaning": text} for name, text in texts.items()]
     if analyzes:
-        from retivas.measure import panel, segments
+        from retivas.measure import panel, repeatability, segments
 
         rows += [
             {"file": TABLE, "column": name, "unit": unit, "meaning": text}
@@ -55,9 +85,11 @@ def dictionary(layers: Sequence[str], analyzes: bool) -> list[Row]:
                 "unit": unit.title,
                 "meaning": each.meaning,
                 "formula": each.measurement.formula,
+                **{f"icc_{name.lower()}": icc for name, icc in repeatability.ICCS.get(each.stem, {}).items()},
             }
             for each in panel.COLUMNS
             for name, unit in each.units.items()
+            if name not in options.left_out
         ]
         described = {"image": ("text", _FIRST["image"]), **segments.COLUMNS}
         rows += [
@@ -73,13 +105,26 @@ def table_columns(described: Sequence[Row], manifest_columns: Sequence[str]) -> 
 
 
 def build_row(
-    entry: Entry, manifest_columns: Sequence[str], automatic: Result, review: Review | None, corrected: Result | None
+    entry: Entry,
+    manifest_columns: Sequence[str],
+    automatic: Result,
+    review: Review | None,
+    corrected: Result | None,
+    options: TableOptions,
 ) -> dict[str, Any]:
     """``review`` is of this photo, and ``corrected`` is the result of its edits on ``automatic``."""
-    row = dict((corrected or automatic).values)
+    shown = corrected or automatic
+    is_accepted = review and review.verdict_on(automatic) == "accepted" and bool(corrected) == bool(review.edits)
+    row = shown.raw_values if is_accepted or options.raw else dict(shown.values)
+    for name in options.left_out if "avr" in row else ():
+        row.pop(name, None)
     doubts = [Doubt(Flag.NO_MANIFEST_ROW, "the manifest has no row for this photo")] if entry.cells is None else []
+    if shown.withheld and (is_accepted or options.raw):
+        doubts.append(_LIFTED if is_accepted else _RAW)
     if automatic.is_ok:
-        row |= _provenance(automatic.made_with)
+        row |= _provenance(automatic.made_with | shown.made_with)
+        if shown.made_with.get("retivas_version") not in (None, automatic.made_with["retivas_version"]):
+            doubts.append(_REMEASURED)
     if review:
         row |= {"corrected": "yes" if corrected else None, "review": review.verdict_on(automatic)}
         row["review_note"] = review.note

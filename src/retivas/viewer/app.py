@@ -73,6 +73,7 @@ def create_app(session: ReviewSession, models: dict[str, Path | None]) -> FastAP
         if not reason and (automatic := folder.get(name)):
             eye = session.eye(name)
             state |= eye.landmarks() | {"edits": len(eye.edits), "automatic": automatic.values}
+            state["withheld"] = session.withheld(name)
         return _json(state)
 
     @app.post("/api/eyes/{key}/edits")
@@ -128,8 +129,9 @@ def create_app(session: ReviewSession, models: dict[str, Path | None]) -> FastAP
 
         eye, row = session.eye(name).eye, session.row(name)
         title = row["image"] + (f" ({row['id']})" if row.get("id") else "")
+        values = eye.raw_measurements if row["review"] == "accepted" else eye.measurements
         remarks = ["corrected in the viewer" * bool(row["corrected"]), row["review"], row["review_note"]]
-        page = report_page(title, eye.overlay(), eye.measurements, [*filter(None, remarks), *eye.notes])
+        page = report_page(title, eye.overlay(), values, [*filter(None, remarks), *eye.notes])
         return Response(page, headers={"Content-Disposition": "attachment"}, media_type="text/html")
 
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from retivas.errors import RetivasError
 from retivas.io.output import TABLE
@@ -51,6 +51,14 @@ class ReviewSession:
         with self._mutex:
             self._store_corrected(name)
             return {column: to_text(value) for column, value in self.folder.row(name).items()}
+
+    def withheld(self, name: str) -> dict[str, Any]:
+        """The values that an acceptance would put into the row."""
+        with self._mutex:
+            self._store_corrected(name)
+            found = self.folder.sound_review(name)
+            shown = (found and self.folder.corrected(name, *found)) or self.folder.get(name)
+            return shown.withheld if shown else {}
 
     def why_read_only(self, name: str) -> str:
         result = self.folder.get(name, with_geometry=True)

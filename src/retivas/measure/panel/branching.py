@@ -1,4 +1,7 @@
-"""Bifurcations: junctions outside the disc where one vessel becomes two. Crossings are not among them."""
+"""Bifurcations: junctions outside the disc where one vessel becomes two. Crossings are not among them.
+
+In a mean, the large ones count for more, as every photo shows them and their widths are surer.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,7 +15,9 @@ from retivas.measure.retina import KINDS, ZONES, Retina, Unmeasurable, Zone, rem
 from retivas.measure.vasculature import Segment, median
 from retivas.measure.verdicts import doubts_of_map
 
-_NEAR_STATIONS = 4  # of each arm give its width at the junction
+_NEAR_STATIONS = 8  # of each arm give its width at the junction
+_COEFFICIENTS = (0.75, 2)  # beyond these, a width is wrong
+_STUB = 1 / 14  # of the field; a shorter daughter with no daughters counts in part
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +25,8 @@ class Bifurcation:
     place: complex
     arms: list[complex]  # each daughter's direction and the length over which it was taken
     coefficient: float | None
+    angle_weight: float
+    coefficient_weight: float
 
     @property
     def angle(self) -> float | None:
@@ -34,8 +41,15 @@ def _bifurcation(retina: Retina, trunk: Segment) -> Bifurcation:
         *(each.stations.widths[:_NEAR_STATIONS] for each in trunk.daughters),
     ]
     widths = [median(each) for each in near if len(each)]
-    coefficient = (widths[1] ** 2 + widths[2] ** 2) / widths[0] ** 2 if len(widths) == 3 else None
-    return Bifurcation(trunk.end, [_direction(each.middles, reach) for each in trunk.daughters], coefficient)
+    coefficient, weight = None, 0.0
+    if len(widths) == 3:
+        coefficient = min(max((widths[1] ** 2 + widths[2] ** 2) / widths[0] ** 2, _COEFFICIENTS[0]), _COEFFICIENTS[1])
+        weight = widths[0] ** 2 / (1 / len(near[0]) + 1 / len(near[1]) + 0.3 / len(near[2]))
+    stub = _STUB * retina.frame.diameter
+    size = min(each.mask_width * (1 if each.daughters else min(len(each.points) / stub, 1)) for each in trunk.daughters)
+    return Bifurcation(
+        trunk.end, [_direction(each.middles, reach) for each in trunk.daughters], coefficient, size**0.5, weight
+    )
 
 
 def _direction(points: Points, reach: float) -> complex:
@@ -58,13 +72,16 @@ def _marks(retina: Retina, kind: str, zone: Zone) -> list[Points]:
     return [fork.place + np.array([fork.arms[0], 0, fork.arms[1]]) for fork in forks]
 
 
-def _median_of(score: Callable[[Bifurcation], float | None], name: str, unit: Unit, formula: str) -> Measurement:
+def _mean_of(
+    weighted: Callable[[Bifurcation], tuple[float | None, float]], name: str, unit: Unit, formula: str
+) -> Measurement:
     def value(retina: Retina, kind: str, zone: Zone) -> float:
-        if not (scores := list(filter(None, map(score, _bifurcations(retina, kind, zone))))):
+        if not (scored := list(filter(all, map(weighted, _bifurcations(retina, kind, zone))))):
             raise Unmeasurable(Flag.TOO_FEW_VESSELS, "no measurable bifurcation")
-        return median(np.array(scores))
+        scores, weights = np.array(scored).T
+        return float(scores @ weights / weights.sum())
 
-    meaning = f"The median {name.replace('_', ' ')} of the {{kind}} in {{zone}}"
+    meaning = f"The mean {name.replace('_', ' ')} of the {{kind}} in {{zone}}"
     return Measurement(f"{{kind}}_{name}", unit, meaning, formula, value, _marks, KINDS, ZONES, doubts_of_map)
 
 
@@ -80,14 +97,14 @@ MEASUREMENTS = [
         ZONES,
         doubts_of_map,
     ),
-    _median_of(
-        lambda fork: fork.angle,
+    _mean_of(
+        lambda fork: (fork.angle, fork.angle_weight),
         "bifurcation_angle",
         DEGREES,
         "between straight lines fitted to the daughters, over four trunk widths or 1/35 of the field if that is more",
     ),
-    _median_of(
-        lambda fork: fork.coefficient,
+    _mean_of(
+        lambda fork: (fork.coefficient, fork.coefficient_weight),
         "branching_coefficient",
         RATIO,
         "(w1^2 + w2^2) / w0^2, of the daughters' and the trunk's widths beside the junction",

@@ -1,7 +1,8 @@
-"""Tortuosity, as the median over vessels that are followed through their junctions.
+"""Tortuosity, as the mean over vessels that are followed through their junctions.
 
-A vessel counts by its part outside the disc, or within the zone, if that is at least one disc diameter long. With no
-disc in the picture, the least length is a seventh of the field. Zone B is too narrow for this.
+The highest and lowest 15 % are held to those limits first. A vessel counts by its part outside the disc, or within the
+zone. It begins to count at 0.75 disc diameters in length, and counts in full from 1.25. With no disc in the picture, a
+seventh of the field stands for one. Zone B is too narrow for this.
 """
 
 from collections.abc import Callable
@@ -27,11 +28,14 @@ from retivas.measure.retina import (
 )
 from retivas.measure.verdicts import doubts_of_map
 
+_FADING_LENGTHS = (0.75, 1.25)  # disc diameters
+_HELD_SHARE = 0.15
+
 
 @remembered
-def _lines(retina: Retina, kind: str, zone: Zone) -> list[Points]:
+def _weighted_lines(retina: Retina, kind: str, zone: Zone) -> list[tuple[Points, float]]:
     disc = retina.disc if zone.radii else retina.landmarks.disc
-    shortest = disc.diameter if disc else retina.field_of_view.diameter / 7
+    shortest, full = np.multiply(_FADING_LENGTHS, disc.diameter if disc else retina.field_of_view.diameter / 7).tolist()
     lines = [vessel.points for vessel in retina.vessels(kind)]
     if zone.radii:
         runs = (
@@ -39,30 +43,40 @@ def _lines(retina: Retina, kind: str, zone: Zone) -> list[Points]:
             for line in _lines(retina, kind, WHOLE)
         )
         lines = [run for each in runs for run in each if retina.within(zone, run[:1])[0]]
-    return [line for line in lines if arc_length(line) >= shortest and arc_over_chord(line)]
+    weights = (min((arc_length(line) - shortest) / (full - shortest), 1) for line in lines)
+    return [(line, weight) for line, weight in zip(lines, weights, strict=True) if weight > 0 and arc_over_chord(line)]
+
+
+def _lines(retina: Retina, kind: str, zone: Zone) -> list[Points]:
+    return [line for line, _ in _weighted_lines(retina, kind, zone)]
 
 
 @remembered
-def _scores(retina: Retina, kind: str, zone: Zone, score: Callable[[Points], float | None]) -> list[float]:
+def _scores(
+    retina: Retina, kind: str, zone: Zone, score: Callable[[Points], float | None]
+) -> list[tuple[float, float]]:
+    """Each with its weight."""
     if kind == VESSEL and retina.codes is not None:
         return [value for part in (ARTERY, VEIN, UNCLASSED) for value in _scores(retina, part, zone, score)]
-    return [score(line) or 0.0 for line in _lines(retina, kind, zone)]
+    return [(score(line) or 0.0, weight) for line, weight in _weighted_lines(retina, kind, zone)]
 
 
-def _median_of(score: Callable[[Points], float | None], name: str, unit: Unit, title: str, formula: str) -> Measurement:
+def _mean_of(score: Callable[[Points], float | None], name: str, unit: Unit, title: str, formula: str) -> Measurement:
     def value(retina: Retina, kind: str, zone: Zone) -> float:
-        if not (scores := _scores(retina, kind, zone, score)):
+        if not (scored := sorted(_scores(retina, kind, zone, score))):
             raise Unmeasurable(Flag.TOO_FEW_VESSELS, "no vessel is long enough")
-        return float(np.median(scores))
+        scores, weights = np.transpose(scored)
+        limits = np.interp([_HELD_SHARE, 1 - _HELD_SHARE], np.linspace(0, 1, len(scores)), scores)
+        return float(scores.clip(*limits) @ weights / weights.sum())
 
-    meaning = f"The median {title} of the {{kind}} in {{zone}}"
+    meaning = f"The mean {title} of the {{kind}} in {{zone}}"
     return Measurement(f"{{kind}}_{name}", unit, meaning, formula, value, _lines, KINDS, (WHOLE, ZONE_C), doubts_of_map)
 
 
 MEASUREMENTS = [
-    _median_of(arc_over_chord, "tortuosity", RATIO, "arc over chord", "L / the distance between the ends"),
-    _median_of(squared_curvature, "squared_curvature", PER_AREA, "squared curvature", "(1 / L) integral of k^2 ds"),
-    _median_of(
+    _mean_of(arc_over_chord, "tortuosity", RATIO, "arc over chord", "L / the distance between the ends"),
+    _mean_of(squared_curvature, "squared_curvature", PER_AREA, "squared curvature", "(1 / L) integral of k^2 ds"),
+    _mean_of(
         tortuosity_density,
         "tortuosity_density",
         PER_LENGTH,

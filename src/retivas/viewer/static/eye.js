@@ -56,7 +56,7 @@ async function loadShapes(...more) {
 
 function show(next) {
   state = next;
-  const { row, automatic = {}, disc, cup, fovea } = state, unit = row.pixel_size_um ? "um" : "px", suffix = unit === "um" ? "µm" : "px";
+  const { row, automatic = {}, withheld = {}, disc, cup, fovea } = state, unit = row.pixel_size_um ? "um" : "px", suffix = unit === "um" ? "µm" : "px";
   Object.assign(scene, { disc, cup, fovea, readOnly: state.read_only, pixelSize: Number(row.pixel_size_um) });
   const headline = {
     avr: "AVR", [`crae_${unit}`]: `CRAE, ${suffix}`, [`crve_${unit}`]: `CRVE, ${suffix}`, quality: "Quality", eye: "Eye",
@@ -64,6 +64,7 @@ function show(next) {
   };
   $("headline").replaceChildren(...Object.entries(headline).map(([name, title]) => {
     const before = row.corrected && shown(automatic[name]) !== shown(row[name]) ? [element("small", {}, `was ${shown(automatic[name])}`)] : [];
+    if (!row[name] && name in withheld) before.push(element("small", {}, `doubtful: ${shown(withheld[name])}`));
     return element("div", {}, element("dt", {}, title), element("dd", {}, element("span", { id: `value-${name}` }, shown(row[name])), ...before));
   }));
   $("name").textContent = row.image + (row.id ? ` (${row.id})` : "");
