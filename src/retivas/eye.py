@@ -42,9 +42,9 @@ class Segmentation:
         return self.working.frame.to_photo(self.working.score) * self.field
 
     def _repr_png_(self) -> bytes:
-        from retivas.drawing.pictures import encode, tinted
+        from retivas.drawing.pictures import encode, outlined
 
-        return encode(tinted(self.photo.pixels, self.vessels * np.uint8(UNKNOWN), 900), ".png")
+        return encode(outlined(self.photo.pixels, self.vessels * np.uint8(UNKNOWN), 900), ".png")
 
     def __repr__(self) -> str:
         (height, width), share = self.vessels.shape, self.vessels[self.field].mean()
@@ -55,7 +55,7 @@ class Segmentation:
 class Eye(Segmentation):
     """A segmentation with what was learnt from it. What could not be had is None, with the reason in ``notes``.
 
-    ``origins`` says which of "vessels", "artery_vein", "disc" and "fovea" were `SUPPLIED` or `EDITED` by a person.
+    ``origins`` says which of "vessels", "artery_vein", "disc", "cup" and "fovea" a person `SUPPLIED` or `EDITED`.
     """
 
     retina: "Retina"
@@ -144,16 +144,16 @@ class Eye(Segmentation):
         )
 
     def overlay(self, side: int = 1600) -> Bytes:
-        """The photo with its vessels, disc, zones and fovea drawn in, at most ``side`` pixels wide and high."""
+        """The photo with its results outlined and a legend below, at most ``side`` pixels wide and high."""
         from retivas.drawing.overlay import draw_overlay
 
         return draw_overlay(self.photo.pixels, self.retina, side)
 
-    def report(self, title: str = "retivas report") -> str:
-        """A printable HTML page that needs no other file."""
+    def report(self, title: str = "retivas report", full: bool = False) -> str:
+        """One printable HTML page that needs no other file. With ``full``, all measurements follow it."""
         from retivas.drawing.report import report_page
 
-        return report_page(title, self.overlay(), self.measurements, self.notes)
+        return report_page(title, self.overlay(), self.measurements, self.notes, full)
 
     def _repr_html_(self) -> str:
         from retivas.drawing.report import summary

@@ -68,7 +68,7 @@ def find_inputs(
     given = set(names)
     if real_output and is_output_folder(real_output) and (real_output / DROPPED).is_dir():
         for dropped in walk_files(real_output / DROPPED):
-            names.setdefault(str(dropped), f"{DROPPED}/{dropped.name}")
+            names.setdefault(str(dropped), dropped.relative_to(real_output).as_posix())
 
     taken: set[str] = set()
     return [Input(path, name, storage_name(name, taken), path not in given) for path, name in names.items()]

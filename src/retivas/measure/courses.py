@@ -7,6 +7,7 @@ from itertools import accumulate
 import numpy as np
 
 from retivas.arrays import Floats, Integers, Points
+from retivas.measure.grading import OTHER_CLASS, Grade, parts_of
 from retivas.measure.retina import ARTERY, VEIN, Retina, Zone, remembered
 from retivas.measure.vasculature import Segment, Stations, Vessel
 from retivas.measure.widths import LEAST_ERROR
@@ -40,20 +41,32 @@ class Course:
     is_loose: bool  # it starts neither at the disc nor on another vessel
     has_tip: bool
     length: float
+    grade: Grade = Grade()  # what a grader said of any of its segments
 
     @property
     def kind(self) -> str:
         return self.segments[0].kind
 
+    @property
+    def is_taken_whole(self) -> bool:
+        """A grader has ticked it in, or taken it in place of its trunk."""
+        trunk = self.segments[0].parent
+        return bool(self.grade.counts or (trunk and trunk.grade.gives_way))
+
 
 @remembered
 def courses(retina: Retina, zone: Zone) -> list[Course]:
-    found = []
+    found, per_mask_width = [], {}
+    for kind in (ARTERY, VEIN):
+        traced = (retina.traced or retina).segments(kind)  # so that a swap changes no width
+        ratios = [each.width / each.mask_width for each in traced if each.width and each.mask_width]
+        per_mask_width[kind] = float(np.median(ratios or [1]))
     for kind in (ARTERY, VEIN):
         vessels = [each for each in retina.vessels(kind) if retina.disc_radii(each.points[::8]).min() < _FURTHEST_START]
-        ratios = [each.width / each.mask_width for each in retina.segments(kind) if each.width and each.mask_width]
-        per_mask_width = float(np.median(ratios or [1]))
-        own = [course for vessel in vessels for course in _courses_of(retina, vessel, zone, per_mask_width)]
+        own = []
+        for vessel in (part for each in vessels for part in parts_of(each, lambda trunk, _: trunk.grade.gives_way)):
+            traced_as = OTHER_CLASS[kind] if vessel.segments[0].grade.is_swapped else kind
+            own += map(_as_graded, _courses_of(retina, vessel, zone, per_mask_width[traced_as]))
         _close_gaps(own)
         found += own
     return found
@@ -79,8 +92,18 @@ def _courses_of(retina: Retina, vessel: Vessel, zone: Zone, per_mask_width: floa
         if reached[-1] - reached[0] >= _SHORTEST:
             length = float(np.abs(np.diff(places[part])).sum())
             line, ends = (places[part], reached, owners[part]), (float(reached[0]), float(reached[-1]))
-            found.append(Course(segments, widths, errors, *line, doubt, *ends, is_loose, way > 0, length))
+            has_tip = way > 0 and not segments[-1].daughters
+            found.append(Course(segments, widths, errors, *line, doubt, *ends, is_loose, has_tip, length))
     return found
+
+
+def _as_graded(course: Course) -> Course:
+    course.grade = grade = Grade.joined([course.segments[owner].grade for owner in set(course.owners.tolist())])
+    if grade.is_swapped or grade.counts:
+        course.doubt = 0.0
+    if grade.edges:
+        course.widths = np.full_like(course.widths, abs(grade.edges[1] - grade.edges[0]))
+    return course
 
 
 def _widths(retina: Retina, segments: list[Segment], zone: Zone, per_mask_width: float) -> tuple[Floats, Floats]:

@@ -82,6 +82,8 @@ def _rings(retina: Retina, course: Course) -> Floats:
 
 def _presence(course: Course, rings: Floats) -> Floats:
     """A real vessel neither starts from nothing nor stops short, so free ends fade."""
+    if course.is_taken_whole:
+        return np.ones_like(rings)
     fading_in = _BEFORE_LOOSE_END * min(course.length, 2) if course.is_loose else 0.02
     fading_out = _AFTER_TIP if course.has_tip else 0.02
     missed = np.maximum((course.start - rings) / fading_in, (rings - course.stop) / fading_out)

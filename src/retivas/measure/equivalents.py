@@ -57,7 +57,8 @@ def kinds_behind(kind: str) -> list[str]:
 def equivalent(retina: Retina, kind: str, zone: Zone, sector: Sector) -> Equivalent:
     crossed = crossings(retina, zone)
     present, chances = crossed.presence * _in_sector(retina, crossed, sector), crossed.chances_of(kind)
-    weights = present * chances
+    present[[each.grade.counts is False or each.grade.gives_way for each in crossed.courses]] = 0
+    weights = _with_room_for_ticked(crossed, present * chances, sector)
     rings = zip(crossed.widths.T, weights.T, strict=True)
     values, shares = zip(*(_of_ring(*ring, kind, sector) for ring in rings), strict=True)
     counted = np.column_stack(shares)
@@ -80,6 +81,16 @@ def _in_sector(retina: Retina, crossed: Crossings, sector: Sector) -> Floats | f
     if sector is ALL_ROUND:
         return 1.0
     return np.interp(np.abs(np.angle(crossed.places / retina.temporal, deg=True)), _TEMPORAL_DEGREES, [1, 0])
+
+
+def _with_room_for_ticked(crossed: Crossings, weights: Floats, sector: Sector) -> Floats:
+    """A vessel that is ticked in has a place, even if wider ones must leave. The temporal three stay the widest."""
+    is_ticked = np.array([bool(each.grade.counts) for each in crossed.courses])
+    if sector is not ALL_ROUND or not is_ticked.any():
+        return weights
+    order = np.argsort(-crossed.widths - is_ticked[:, None] * crossed.widths.max(), axis=0)
+    filled = np.take_along_axis(weights, order, axis=0).cumsum(axis=0).clip(0, sector.most)
+    return np.take_along_axis(np.diff(filled, axis=0, prepend=0), order.argsort(axis=0), axis=0)
 
 
 def _of_ring(widths: Floats, weights: Floats, kind: str, sector: Sector) -> tuple[float, Floats]:

@@ -1,6 +1,6 @@
 """All that a measurement may look at: one eye's traced vessels, masks and landmarks, and the zones about its disc."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property, wraps
 from typing import Concatenate, ParamSpec, TypeVar
@@ -16,6 +16,7 @@ from retivas.imaging.field import Field
 from retivas.imaging.frame import Frame
 from retivas.imaging.outlines import Outline
 from retivas.io.masks import ARTERY_BIT, UNKNOWN, VEIN_BIT
+from retivas.measure.grading import Grade, graded
 from retivas.measure.profiles import Profiles
 from retivas.measure.vasculature import Segment, Tracer, Tracing, Vessel
 from retivas.measure.widths import Optics, estimate_optics
@@ -64,6 +65,8 @@ class Retina:
     class_doubts: ClassDoubts | None = None
     has_own_vessels: bool = False  # supplied by the user, who then answers for them
     known_optics: Optics | None = None  # so that an edit of one vessel leaves the widths of the others alone
+    traced: "Retina | None" = None  # the eye before a grader's choices, whose tracing stands
+    grades: Sequence[Grade] = ()  # those choices, for each of its segments
     memory: dict[object, object] = field(default_factory=dict, init=False, repr=False)
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
@@ -185,6 +188,10 @@ class Retina:
     @cached_property
     def _vessels(self) -> dict[str, list[Vessel]]:
         found: dict[str, list[Vessel]] = {ARTERY: [], VEIN: [], UNCLASSED: []}
+        if self.traced:
+            for vessel in (everything := graded(self.traced.vessels(), self.grades)):
+                found[UNCLASSED if (kind := vessel.segments[0].kind) == VESSEL else kind].append(vessel)
+            return found | {VESSEL: everything}
         for kind, tracing in self._tracings.items():
             found[kind] = self._tracer.vessels_of(tracing, self.optics, VESSEL if kind == UNCLASSED else kind)
         return found | {VESSEL: [vessel for each in found.values() for vessel in each]}

@@ -12,6 +12,7 @@ from retivas.arrays import Bytes, Floats, Integers, Mask, Points
 from retivas.imaging.frame import Frame
 from retivas.imaging.outlines import Outline
 from retivas.measure.centrelines import Centrelines, smooth_chains
+from retivas.measure.grading import Grade
 from retivas.measure.profiles import Profiles, distances_to, mean_profiles, sample_steps
 from retivas.measure.widths import Optics, fit_widths
 
@@ -52,6 +53,7 @@ class Segment:
     mask_width: float
     parent: "Segment | None" = field(default=None, repr=False)
     daughters: list["Segment"] = field(default_factory=list, repr=False)
+    grade: Grade = Grade()
 
     @cached_property
     def width(self) -> float | None:

@@ -82,7 +82,7 @@ def write_corrected(
     )
     if earlier:
         earlier.remove_files(folder, keeps_all=replaces_reviewed(earlier, corrected, review.seen))
-    edited = [layer for layer in ("vessels", "artery_vein", "disc") if eye.origins.get(layer) == EDITED]
+    edited = [layer for layer in ("vessels", "artery_vein", "disc", "cup") if eye.origins.get(layer) == EDITED]
     return with_pictures(corrected, folder, {layer: f"{CORRECTED}/{layer_path(layer, name)}" for layer in edited}, eye)
 
 

@@ -20,7 +20,7 @@ from retivas.store.eyes import fingerprint, read_codes
 from retivas.store.index import Entry, Index
 from retivas.store.results import Result
 from retivas.store.review_files import ReviewFiles
-from retivas.store.reviews import Review, checksums_of
+from retivas.store.reviews import Review, checksums_of, review_of_failed
 from retivas.store.rows import WAITING, TableOptions, build_row, dictionary, table_columns
 
 _OF_OTHER_PHOTO = Doubt(
@@ -246,14 +246,17 @@ class OutputFolder:
         self.index.put_row(entry, [row.get(name) for name in columns], bool(row.get("corrected")) if is_ok else None)
 
     def _build_row(self, entry: Entry) -> dict[str, Any]:
-        name, review = entry.name, None
+        name, review, of_failed = entry.name, None, None
         automatic = (None if entry.problem else self.get(name)) or Result.failure(entry.problem or WAITING)
+        is_noted_failure = not automatic.is_ok and name in self.reviews
         try:
             review = self.reviews.of(name, automatic)
+            of_failed = review_of_failed(self.path, name, automatic) if is_noted_failure else None
         except RetivasError as error:
             automatic = Result.failure(str(error))
         corrected = self.corrected(name, automatic, review) if review else None
         row = build_row(entry, self.index.state("manifest columns"), automatic, review, corrected, self._table_options)
+        row |= {"review_note": of_failed.note} if of_failed else {}
         return with_doubts(row, self._reviews_not_applied(name, automatic)) if automatic.is_ok and not review else row
 
     def _reviews_not_applied(self, name: str, automatic: Result) -> Iterator[Doubt]:

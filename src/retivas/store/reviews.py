@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
 
 from retivas.errors import RetivasError
-from retivas.io.files import write_atomically
+from retivas.io.files import existing, sha256_of, signature_of, write_atomically
 from retivas.io.output import CORRECTIONS
 from retivas.overrides import Edit
 from retivas.store.results import Result, digest
@@ -84,6 +84,21 @@ class Review:
 
 def review_path(name: str) -> str:
     return f"{CORRECTIONS}/{name}.json"
+
+
+def failed_photo(folder: Path, result: Result) -> Path | None:
+    """The file of a photo that failed. Such a result has no checksum, so its place and size must do."""
+    paths = () if result.is_ok else existing(folder, result.ways_to_photo)
+    return next((path for path in paths if path.is_file() and signature_of(path)[0] == result.signatures[0][0]), None)
+
+
+def review_of_failed(folder: Path, name: str, failure: Result) -> Review | None:
+    """The review that holds a failed photo's note, which may be blank. None if the photo's file is not found."""
+    if not (path := failed_photo(folder, failure)):
+        return None
+    checksum = sha256_of(path)
+    is_stored = (folder / review_path(name)).is_file() and checksum in read_checksums(folder, name)
+    return Review.read(folder, name) if is_stored else Review(checksum)
 
 
 def checksums_of(holder: Review | Result) -> set[str]:

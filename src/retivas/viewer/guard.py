@@ -9,7 +9,7 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 LARGEST_UPLOAD = 200_000_000
-_LARGEST_MESSAGE = 2_000_000
+_LARGEST_MESSAGE = 5_000_000
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'; base-uri 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -20,42 +20,40 @@ _HEADERS = {
 
 
 class Guard:
-    """The Host check stops DNS rebinding, and the Origin check other pages, even those on another local port."""
+    """Every address starts with the token. A cookie would not do, as browsers send it to all ports of a host.
+
+    The Host check stops DNS rebinding, and the Origin check other pages, even those on another local port.
+    """
 
     def __init__(self, app: ASGIApp, token: str, port: int) -> None:
-        self._app, self._token = app, token
+        self._app, self._root = app, f"/{token}"
         self._hosts = {f"127.0.0.1:{port}", f"localhost:{port}"}
-        self._cookie = f"retivas_{port}"  # browsers share cookies between ports
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request = Request(scope)
-        refusal = self._refusal(request)
-
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
-                headers.update(_HEADERS)
-                if not refusal and "token" in request.query_params:
-                    headers.append("Set-Cookie", f"{self._cookie}={self._token}; Path=/; HttpOnly; SameSite=Strict")
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
             await send(message)
 
-        app = PlainTextResponse(refusal[1], refusal[0]) if refusal else self._app
-        await app(scope, receive, send_with_headers)
+        if refusal := self._refusal(Request(scope)):
+            await PlainTextResponse(refusal[1], refusal[0])(scope, receive, send_with_headers)
+        else:
+            await self._app({**scope, "root_path": self._root}, receive, send_with_headers)
 
     def _refusal(self, request: Request) -> tuple[int, str] | None:
-        headers = request.headers
+        headers, path = request.headers, request.scope["path"]
         if headers.get("host") not in self._hosts:
             return 403, "Refused: the viewer answers only at the address that it printed."
+        if not secrets.compare_digest(path[: len(self._root) + 1].encode(), f"{self._root}/".encode()):
+            return 403, "Refused: open the whole address that 'retivas view' printed."
+        path = path.removeprefix(self._root)
         is_foreign = "origin" in headers and urlsplit(headers["origin"])[:2] != ("http", headers["host"])
-        is_embedded = (
-            headers.get("sec-fetch-site", "none") not in ("none", "same-origin") and "token" not in request.query_params
-        )
+        is_embedded = headers.get("sec-fetch-site", "none") not in ("none", "same-origin") and path != "/"
         if is_foreign or is_embedded:
             return 403, "Refused: the request comes from another page."
-        shown = request.query_params.get("token", request.cookies.get(self._cookie, ""))
-        if not secrets.compare_digest(shown.encode(), self._token.encode()):
-            return 403, "Refused: open the whole address that 'retivas view' printed."
-        limit = LARGEST_UPLOAD if request.url.path == "/api/photos" else _LARGEST_MESSAGE
+        limit = LARGEST_UPLOAD if path == "/api/photos" else _LARGEST_MESSAGE
         if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > limit:
             return 413, f"Refused: the limit is {limit // 10**6} MB, with the length stated."
         return None

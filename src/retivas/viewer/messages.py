@@ -4,21 +4,24 @@ from typing import Literal, TypeAlias
 
 from pydantic import BaseModel, Field
 
-from retivas.overrides import Edit
+from retivas.overrides import Brush, Cup, Disc, Fovea, Width
+from retivas.overrides.places import Coordinate
 from retivas.store.reviews import Verdict
 
 
-class Swap(BaseModel):
-    action: Literal["swap"]
-    segment: int = Field(ge=0)
-    whole: bool = True  # the vessel with its branches, or the segment alone
+class Toggle(BaseModel):
+    """Of the vessel at a place. The same toggle again takes it back."""
+
+    action: Literal["swap", "swap_segment", "tick", "daughters"]
+    x: Coordinate
+    y: Coordinate
 
 
-class Undo(BaseModel):
-    action: Literal["undo"]
+class Step(BaseModel):
+    action: Literal["undo", "redo"]
 
 
-Action: TypeAlias = Edit | Swap | Undo
+Action: TypeAlias = Brush | Disc | Cup | Fovea | Width | Toggle | Step
 
 
 class Change(BaseModel):

@@ -23,7 +23,12 @@ mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherw
 
 
 def serve(
-    folder: Path, port: int, opens_browser: bool, models: dict[str, Path | None], announce: Callable[[str], None]
+    folder: Path,
+    port: int,
+    opens_browser: bool,
+    is_blind: bool,
+    models: dict[str, Path | None],
+    announce: Callable[[str], None],
 ) -> None:
     if not is_output_folder(folder):
         if not folder.is_dir() or any(not each.name.startswith(".") for each in folder.iterdir()):
@@ -34,16 +39,17 @@ def serve(
         from retivas.viewer.dropping import start_empty
 
         start_empty(folder)
-    session, token = ReviewSession(folder.absolute()), secrets.token_urlsafe(32)
-    with socket.create_server(("127.0.0.1", port)) as listener:
+    session, token = ReviewSession(folder.absolute(), is_blind), secrets.token_urlsafe(32)
+    with _listen(port, session.bookmarks.get("port")) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         port = listener.getsockname()[1]
+        session.bookmarks.put("port", port)
         app = Guard(create_app(session, models), token, port)
         config = uvicorn.Config(
             app, log_level="error", lifespan="off", ws="none", proxy_headers=False, timeout_graceful_shutdown=5
         )
         config.load()
-        address = f"http://127.0.0.1:{port}/?token={token}"
+        address = f"http://127.0.0.1:{port}/{token}/"
         announce(address)
         threading.Thread(target=_warm_up, args=(session,), daemon=True).start()
         if opens_browser:
@@ -54,6 +60,14 @@ def serve(
             session.save()
 
 
+def _listen(port: int, last_port: object) -> socket.socket:
+    """A browser keeps unsaved changes by port, so the last one is taken again if it is free."""
+    if not port and isinstance(last_port, int):
+        with suppress(OSError, OverflowError):
+            return socket.create_server(("127.0.0.1", last_port))
+    return socket.create_server(("127.0.0.1", port))
+
+
 def _warm_up(session: ReviewSession) -> None:
     """Load the measuring code while the person looks at the cohort, but not while its first screen is being made."""
     session.was_shown.wait(3)
@@ -62,6 +76,10 @@ def _warm_up(session: ReviewSession) -> None:
         session.catch_up()
         names = (name for name in session.table.names[:20] if not session.why_read_only(name))
         if name := next(names, None):
-            session.eye(name).shapes()
+            import scipy.spatial  # noqa: F401 - the first swap would wait for it
+
+            from retivas.viewer.shapes import shapes_of
+
+            shapes_of(session.eye(name).retina)
     gc.collect()
     gc.freeze()  # or the collector would walk through all of the libraries in the middle of an edit

@@ -1,6 +1,7 @@
 """An output folder under review: its table, the eyes that are open, and all writing to it."""
 
 import threading
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -9,14 +10,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from retivas.errors import RetivasError
+from retivas.io.files import signature_of
 from retivas.io.output import TABLE
 from retivas.io.photos import Photo
 from retivas.io.tables import to_text
 from retivas.store.eyes import restore, write_corrected
 from retivas.store.migrate import open_folder
 from retivas.store.results import Result, digest
-from retivas.store.reviews import Review
-from retivas.viewer.messages import Change, Judgement
+from retivas.store.reviews import Review, failed_photo, review_of_failed
+from retivas.viewer.bookmarks import Bookmarks
+from retivas.viewer.history import History
+from retivas.viewer.messages import Change, Judgement, Step
 from retivas.viewer.table import Table
 
 if TYPE_CHECKING:
@@ -26,31 +30,38 @@ _QUIET = 0.4  # seconds after a change before the tables are written, which leav
 _EYES_IN_MEMORY = 3
 
 
+class FolderBusy(RetivasError):
+    """A run is writing, so the same change will work later."""
+
+
 class ReviewSession:
     """A review is stored at once. The corrected masks and the tables follow, and the folder stays locked until then."""
 
-    def __init__(self, path: Path) -> None:
-        self.folder = open_folder(path, needs_index=True)
+    def __init__(self, path: Path, is_blind: bool = False) -> None:
+        self.folder, self.is_blind = open_folder(path, needs_index=True), is_blind
+        self.bookmarks = Bookmarks(self.folder.path)
+        self._histories: dict[str, History] = defaultdict(History)
         self._mutex, self._exporting, self._decoding = threading.RLock(), threading.Lock(), threading.Lock()
         self._lock: ExitStack | None = None
         self._timer: threading.Timer | None = None
         self._edited: set[str] = set()  # photos whose corrected result is yet to be stored
         self._open = lru_cache(_EYES_IN_MEMORY)(self._load_eye)
-        self._decode = lru_cache(_EYES_IN_MEMORY)(lambda path, sha256: Photo(path))
+        self._decode = lru_cache(_EYES_IN_MEMORY)(lambda path, signature: Photo(path))
         self.trouble, self.was_shown = "", threading.Event()
-        self.table = Table(self.folder)
+        self.table = Table(self.folder, is_blind)
 
     def current_table(self) -> Table:
         """With what a run has written since."""
         with self._mutex:
             if self.table.revision != self.folder.index.revision(TABLE):
-                self.table = Table(self.folder)
+                self.table = Table(self.folder, self.is_blind)
             return self.table
 
     def row(self, name: str) -> dict[str, str]:
         with self._mutex:
             self._store_corrected(name)
-            return {column: to_text(value) for column, value in self.folder.row(name).items()}
+            hidden = self.folder.index.state("manifest columns", []) if self.is_blind else []
+            return {column: to_text(value) for column, value in self.folder.row(name).items() if column not in hidden}
 
     def withheld(self, name: str) -> dict[str, Any]:
         """The values that an acceptance would put into the row."""
@@ -58,7 +69,8 @@ class ReviewSession:
             self._store_corrected(name)
             found = self.folder.sound_review(name)
             shown = (found and self.folder.corrected(name, *found)) or self.folder.get(name)
-            return shown.withheld if shown else {}
+            row = self.folder.row(name)
+            return {column: value for column, value in (shown.withheld if shown else {}).items() if column in row}
 
     def why_read_only(self, name: str) -> str:
         result = self.folder.get(name, with_geometry=True)
@@ -73,10 +85,11 @@ class ReviewSession:
 
     def photo(self, name: str) -> Photo:
         result = self.folder.get(name)
-        if not (result and (path := result.find_photo(self.folder.path))):
+        path = result and (result.find_photo(self.folder.path) or failed_photo(self.folder.path, result))
+        if not path:
             raise RetivasError("the photo is not where it was")
         with self._decoding:  # the page asks for the picture and the results at once
-            return self._decode(path, result.photo_sha256)
+            return self._decode(path, tuple(signature_of(path)))
 
     def eye(self, name: str) -> "OpenEye":
         with self._mutex:
@@ -88,6 +101,16 @@ class ReviewSession:
             eye.show(self.folder.review(name, automatic).edits)
             return eye
 
+    def history(self, name: str) -> History:
+        with self._mutex:
+            found = self.folder.sound_review(name)
+            return self._histories[name].follow(found[1].edits if found else [])
+
+    def takes_note(self, name: str) -> bool:
+        result, row = self.folder.get(name), self.folder.row(name)
+        is_known = row["status"] == "ok" or (result and failed_photo(self.folder.path, result))
+        return bool(is_known) and "review_note" in row
+
     def version(self, name: str) -> str:
         """Of what the page shows. It comes back with each change, so that none is made to something unseen."""
         automatic = self.folder.get(name)
@@ -95,15 +118,32 @@ class ReviewSession:
         return digest(automatic and automatic.identity, found[1].edits if found else [])
 
     def edit(self, name: str, change: Change) -> "OpenEye":
+        from retivas.viewer.actions import edits_after
+
         with self._changing(name, change.version) as (automatic, review):
-            eye = self.eye(name)
-            edits = eye.edits_after(change.edit)
+            eye, history, action = self.eye(name), self.history(name), change.edit
+            edits = history.edits_after(action.action) if isinstance(action, Step) else edits_after(eye, action)
+            eye.show(edits)  # first, so that nothing is stored that cannot be applied
             self.folder.reviews.write(name, review.with_edits(edits, automatic))
             self._edited.add(name)
-            eye.show(edits)
+            history.record(action.action, edits)
             return eye
 
     def judge(self, name: str, judgement: Judgement) -> None:
+        with self.writing():
+            result = self.folder.get(name)
+            if result and not result.is_ok and judgement.review is None and judgement.note is not None:
+                self._note_failure(name, result, judgement.note)
+            else:
+                self._judge(name, judgement)
+
+    def _note_failure(self, name: str, failure: Result, note: str) -> None:
+        if not (review := review_of_failed(self.folder.path, name, failure)):
+            raise RetivasError("the photo is not where it was, so a note cannot be tied to it")
+        with self.changing_row(name):
+            self.folder.put_review(name, replace(review, note=note))
+
+    def _judge(self, name: str, judgement: Judgement) -> None:
         with self._changing(name, judgement.version) as (automatic, review):
             self._store_corrected(name)
             if judgement.note is not None:
@@ -128,7 +168,7 @@ class ReviewSession:
                 try:
                     lock.enter_context(self.folder.writing())
                 except RetivasError as error:
-                    raise RetivasError(f"Not saved, so do it again later: {error}") from error
+                    raise FolderBusy(str(error)) from error
                 self._lock = lock
             try:
                 yield
@@ -192,7 +232,7 @@ class ReviewSession:
             if not (stored and stored.geometry and self.folder.row(name)["status"] == "ok"):
                 raise RetivasError(self.why_read_only(name))
             if version not in (None, self.version(name)):
-                raise RetivasError("this eye was changed elsewhere; it has been loaded again")
+                raise RetivasError("this eye was changed elsewhere since you saw it")
             automatic = self.folder.reviewable(name)
             yield automatic, self.folder.review(name, automatic)
 

@@ -63,6 +63,7 @@ def _direction(points: Points, reach: float) -> complex:
 
 def _bifurcations(retina: Retina, kind: str, zone: Zone) -> list[Bifurcation]:
     trunks = [segment for segment in retina.segments(kind) if len(segment.daughters) == 2]
+    trunks = [trunk for trunk in trunks if all(each.kind == trunk.kind for each in trunk.daughters)]  # after a swap
     inside = retina.within(zone, np.array([trunk.end for trunk in trunks], complex))
     return [_bifurcation(retina, trunks[index]) for index in np.flatnonzero(inside)]
 

@@ -14,6 +14,7 @@ import numpy as np
 from retivas.arrays import Points
 from retivas.flags import Flag
 from retivas.measure.calibre_errors import standard_error
+from retivas.measure.courses import Course
 from retivas.measure.crossings import crossings
 from retivas.measure.definition import COUNT, LENGTH, RATIO, Measurement, ring, zone_rings
 from retivas.measure.equivalents import ALL_ROUND, FACTORS, TEMPORAL, Sector, equivalent, kinds_behind
@@ -33,26 +34,31 @@ class CalibreVessel:
     stations: Stations  # those in the zone, or else the segment's
     width: float
     share: float  # how much it counts, up to 1
+    course: Course
 
 
-def chosen_vessels(retina: Retina) -> list[CalibreVessel]:
+def chosen_vessels(retina: Retina, least_share: float = _SHOWN_SHARE) -> list[CalibreVessel]:
     """The vessels behind zone B's CRAE and CRVE; none if the eye has no disc or no artery/vein map."""
-    return _chosen(retina, VESSEL, ZONE_B, ALL_ROUND) if retina.landmarks.disc and retina.codes is not None else []
+    has_calibres = retina.landmarks.disc and retina.codes is not None
+    return _chosen(retina, VESSEL, ZONE_B, ALL_ROUND, least_share) if has_calibres else []
 
 
-def _chosen(retina: Retina, kind: str, zone: Zone, sector: Sector) -> list[CalibreVessel]:
+def _chosen(
+    retina: Retina, kind: str, zone: Zone, sector: Sector, least_share: float = _SHOWN_SHARE
+) -> list[CalibreVessel]:
     crossed, chosen = crossings(retina, zone), []
     for each in kinds_behind(kind):
         shares = equivalent(retina, each, zone, sector).shares
         for index in np.argsort(-crossed.widths.mean(axis=1)).tolist():
             course, share = crossed.courses[index], float(shares[index].mean())
-            if course.kind == each and share >= _SHOWN_SHARE:
-                first = int(np.bincount(crossed.owners[index], shares[index]).argmax())
+            if course.kind == each and share >= least_share:
+                weights = shares[index] if share else crossed.presence[index]
+                first = int(np.bincount(crossed.owners[index], weights).argmax())
                 stations = Stations.joined([course.segments[owner].stations for owner in set(crossed.owners[index])])
                 is_inside = retina.within(zone, stations.places)
-                width = float(np.average(crossed.widths[index], weights=shares[index]))
+                width = float(np.average(crossed.widths[index], weights=weights))
                 shown = stations[is_inside] if is_inside.any() else stations
-                chosen.append(CalibreVessel(course.segments[first], shown, width, share))
+                chosen.append(CalibreVessel(course.segments[first], shown, width, share, course))
     return chosen
 
 

@@ -1,157 +1,170 @@
-// Draws the photo and its layers, and keeps the pan and zoom. Places are in the photo's pixels.
+// Draws the photo with its masks, in one pane or several.
 
-import { $, COLOURS, element, freshContext } from "./page.js";
+/** @import { OpenEye } from "./types.js" */
 
-const canvas = $("stage");
-const LAYERS = {
-  photo: ["Photo", 1], grey: ["Photo in grey", 0.9], vessels: ["Vessels", 0.7, false, COLOURS.vessel],
-  classes: ["Arteries and veins", 0.75, true, COLOURS.artery, COLOURS.vein], lines: ["Centrelines", 0.9, false],
-  marks: ["Width marks", 0.8, false], calibreVessels: ["CRAE and CRVE vessels", 1, true, COLOURS.mark],
-  disc: ["Disc", 1], cup: ["Cup", 0.8], zones: ["Zones B and C", 0.6], fovea: ["Fovea", 1],
-};
-const opacity = {};
-let view = { zoom: 1, x: 0, y: 0 }, isQueued = false;
+import { rowsByKey } from "./cohort.js";
+import { COLOURS } from "./colours.js";
+import { $, canvas, element, freshContext, setPressed } from "./dom.js";
+import { wholeView, zoneView } from "./geometry.js";
+import { drawMarks, opacityOf, writeLabel } from "./marks.js";
+import { landmarks, METHODS, paneSize } from "./scene.js";
+import { state, update, watch } from "./state.js";
 
-/** What is shown. Change it, then call redraw. */
-export const scene = {};
+/** @typedef {{title: string, problem: string, photo: ImageBitmap | null, mask: ImageBitmap | null}} Pane */
 
-for (const [name, [title, start, checked = true, ...colours]] of Object.entries(LAYERS)) {
-  const box = element("input", { type: "checkbox", checked, id: `layer-${name}` });
-  const slider = element("input", { type: "range", min: 0, max: 1, step: 0.05, value: start, ariaLabel: `${title}: opacity` });
-  const swatches = colours.map((colour) => element("i"));
-  swatches.forEach((swatch, index) => (swatch.style.background = colours[index]));
-  opacity[name] = () => (box.checked && !(scene.isBare && name !== "photo") ? Number(slider.value) : 0);
-  $("layers").append(element("div", { oninput: redraw }, element("label", {}, box, ` ${title}`, ...swatches), slider));
-}
-new ResizeObserver(redraw).observe(canvas);
+const OUTLINE = 1.25; // pixels on the screen
+const CRISP_ZOOM = 6; // from which pixels are drawn as squares
 
-const paneWidth = () => canvas.clientWidth / (scene.rivals?.length ?? 1);
-export const zoom = () => view.zoom;
-export const middle = () => [view.x, view.y];
-
-export function toPhoto(event) {
-  const across = event.offsetX - paneWidth() * (Math.min(Math.max(Math.floor(event.offsetX / paneWidth()), 0), (scene.rivals?.length ?? 1) - 1) + 0.5);
-  return [view.x + across / view.zoom, view.y + (event.offsetY - canvas.clientHeight / 2) / view.zoom];
+/** Show the whole photo, or zone B closely. @param {boolean} showsZone */
+export function frame(showsZone) {
+  const box = $("stage-box");
+  update({ stage: { width: box.clientWidth, height: box.clientHeight } });
+  const { disc } = landmarks();
+  const photo = state.eye?.photo ?? state.eye?.mask ?? { width: 1, height: 1 };
+  update({ showsZone, view: showsZone && disc ? zoneView(disc, paneSize()) : wholeView(photo, paneSize()) });
 }
 
-export function fit() {
-  const { width, height } = scene.photo ?? scene.mask ?? { width: 1, height: 1 };
-  view = { zoom: 0.98 * Math.min(paneWidth() / width, canvas.clientHeight / height), x: width / 2, y: height / 2 };
-  redraw();
-}
-
-export function pan(dx, dy) {
-  view.x -= dx / view.zoom;
-  view.y -= dy / view.zoom;
-  redraw();
-}
-
-export function magnify(factor, [x, y] = middle()) {
-  const next = Math.min(40, Math.max(0.02, view.zoom * factor)), kept = view.zoom / next;
-  view = { zoom: next, x: x + (view.x - x) * kept, y: y + (view.y - y) * kept };
-  redraw();
-}
-
-export function redraw() {
-  if (!isQueued) requestAnimationFrame(draw);
-  isQueued = true;
-}
-
-/** A mask in one colour, made once. */
-const recoloured = new WeakMap();
-function plain(mask) {
-  if (!recoloured.has(mask)) {
-    const context = new OffscreenCanvas(mask.width, mask.height).getContext("2d");
-    context.drawImage(mask, 0, 0);
-    Object.assign(context, { globalCompositeOperation: "source-in", fillStyle: COLOURS.vessel }).fillRect(0, 0, mask.width, mask.height);
-    recoloured.set(mask, context.canvas);
+/** @param {OpenEye} eye @returns {Pane[]} */
+function panesOf({ photo, mask, facts }) {
+  const { comparison, flicker } = state;
+  if (!comparison) return [{ title: "", problem: photo ? "" : facts.readOnly, photo, mask }];
+  if (comparison.kind === "methods") {
+    return METHODS.map((method) => {
+      const [found, problem = ""] = [comparison.masks[method], comparison.problems[method]];
+      return { title: found || problem ? method : `${method}: working…`, problem, photo, mask: found };
+    });
   }
-  return recoloured.get(mask);
+  const first = { title: facts.row.image, problem: "", photo, mask: null };
+  const second = {
+    title: rowsByKey().get(comparison.key)?.image ?? "",
+    problem: comparison.problem || (comparison.picture ? "" : "Aligning…"),
+    photo: comparison.picture,
+    mask: null,
+  };
+  if (flicker === "off") return [first, second];
+  return [flicker === "first" && comparison.picture ? first : second];
 }
+
+/** Have a context draw in the photo's pixels. @param {OffscreenCanvasRenderingContext2D} context */
+function enterPhoto(context) {
+  const [{ zoom, centre }, pane] = [state.view, paneSize()];
+  context.translate(pane.width / 2, pane.height / 2);
+  context.scale(zoom, zoom);
+  context.translate(-centre[0], -centre[1]);
+  context.imageSmoothingEnabled = zoom < CRISP_ZOOM;
+}
+
+function paneBuffer() {
+  const { width, height } = paneSize();
+  const buffer = new OffscreenCanvas(Math.ceil(width * devicePixelRatio), Math.ceil(height * devicePixelRatio));
+  return /** @type {OffscreenCanvasRenderingContext2D} */ (buffer.getContext("2d"));
+}
+
+/**
+ * A pane's photo and masks. Outlines lie just outside the vessels, whose own colour is what classes are judged by.
+ * @param {Pane} pane
+ */
+function paint({ photo, mask }) {
+  const context = paneBuffer();
+  const { width, height } = context.canvas;
+  /** @param {OffscreenCanvasRenderingContext2D} target @param {ImageBitmap} picture */
+  const place = (target, picture) => {
+    target.save();
+    target.scale(devicePixelRatio, devicePixelRatio);
+    enterPhoto(target);
+    target.drawImage(picture, -0.5, -0.5);
+    target.restore();
+  };
+  /** @param {string} layer @param {() => OffscreenCanvas} picture */
+  const lay = (layer, picture) => {
+    context.globalAlpha = opacityOf(layer);
+    if (context.globalAlpha) context.drawImage(picture(), 0, 0);
+  };
+  context.fillRect(0, 0, width, height);
+  context.globalAlpha = state.isBare ? 1 : opacityOf("photo");
+  if (photo) place(context, photo);
+  if (opacityOf("grey")) {
+    context.globalAlpha = opacityOf("grey");
+    context.globalCompositeOperation = "saturation";
+    context.fillRect(0, 0, width, height);
+    context.globalCompositeOperation = "source-over";
+  }
+  if (!mask) return context.canvas;
+
+  const filled = paneBuffer();
+  place(filled, mask);
+  lay("classes", () => filled.canvas);
+  lay("outlines", () => {
+    const outlines = paneBuffer();
+    const reach = Math.round(OUTLINE * devicePixelRatio);
+    for (const [x, y] of [
+      [reach, 0],
+      [-reach, 0],
+      [0, reach],
+      [0, -reach],
+    ])
+      outlines.drawImage(filled.canvas, x, y);
+    outlines.globalCompositeOperation = "destination-out";
+    outlines.drawImage(filled.canvas, 0, 0);
+    return outlines.canvas;
+  });
+  lay("vessels", () => {
+    filled.globalCompositeOperation = "source-in";
+    filled.fillStyle = COLOURS.vessel;
+    filled.fillRect(0, 0, width, height);
+    return filled.canvas;
+  });
+  return context.canvas;
+}
+
+/** The pointer moves far more often than the picture changes, so that is kept. @type {{inputs: unknown[], panes: OffscreenCanvas[]}} */
+let painted = { inputs: [], panes: [] };
+let isQueued = false;
 
 function draw() {
   isQueued = false;
-  const context = freshContext(canvas);
-  (scene.rivals ?? [null]).forEach((rival, index) => {
-    const left = index * paneWidth();
-    context.save();
-    context.beginPath();
-    context.rect(left + Math.min(index, 1), 0, paneWidth() - 1, canvas.clientHeight);
-    context.clip();
-    context.translate(left + paneWidth() / 2, canvas.clientHeight / 2);
-    context.scale(view.zoom, view.zoom);
-    context.translate(-view.x, -view.y);
-    context.imageSmoothingEnabled = view.zoom < 3;
-    context.imageSmoothingQuality = "medium";
-    const show = (alpha, bitmap, change = (same) => same) => alpha && bitmap && Object.assign(context, { globalAlpha: alpha }).drawImage(change(bitmap), -0.5, -0.5);
-    show(opacity.photo(), scene.photo);
-    if (scene.photo && opacity.grey()) {
-      // Orange would not show on the retina's own colour.
-      Object.assign(context, { globalAlpha: opacity.grey(), globalCompositeOperation: "saturation", fillStyle: "#000" });
-      context.fillRect(-0.5, -0.5, scene.photo.width, scene.photo.height);
-      context.globalCompositeOperation = "source-over";
-    }
-    if (rival) show(scene.isBare ? 0 : 0.75, rival.mask);
-    else {
-      show(opacity.vessels(), scene.mask, plain);
-      show(opacity.classes(), scene.mask);
-      drawShapes(context);
-    }
-    context.restore();
-    if (rival) label(context, rival.mask ? rival.method : `${rival.method}: working…`, left + 12, 24, "#fff", 15);
+  const context = freshContext(canvas("stage"));
+  const { eye, view, stage, layers, isBare, comparison, flicker, pointer } = state;
+  if (!eye || !stage.width || !stage.height) return;
+  const [panes, { width, height }] = [panesOf(eye), paneSize()];
+  const inputs = [eye.photo, eye.mask, view, stage, layers, isBare, comparison, flicker, devicePixelRatio];
+  if (inputs.some((input, index) => input !== painted.inputs[index])) painted = { inputs, panes: panes.map(paint) };
+  panes.forEach(({ title }, index) => {
+    const picture = painted.panes[index];
+    const left = Math.round(index * width);
+    context.drawImage(picture, left, 0, picture.width / devicePixelRatio, picture.height / devicePixelRatio);
+    if (index) context.clearRect(left - 1, 0, 2, height);
+    context.textAlign = "left";
+    writeLabel(context, title, [left + 12, 20], COLOURS.mark, 15);
   });
-  if (scene.usesKeys) label(context, "+", canvas.clientWidth / 2 - 9, canvas.clientHeight / 2 + 9, "#fff", 28);
+  if (!comparison) drawMarks(context, eye);
+  context.textAlign = "center";
+  if (pointer?.isOfKeys) writeLabel(context, "+", pointer.onScreen, COLOURS.mark, 28);
 }
 
-function label(context, text, x, y, fillStyle, size) {
-  Object.assign(context, { font: `600 ${size}px system-ui, sans-serif`, lineWidth: size / 4, strokeStyle: "#000", fillStyle });
-  context.strokeText(text, x, y);
-  context.fillText(text, x, y);
+function showProblems() {
+  const panes = state.eye ? panesOf(state.eye) : [];
+  $("pane-problems").replaceChildren(...panes.map(({ problem }) => element("p", {}, problem)));
 }
 
-function drawShapes(context) {
-  const pixel = 1 / view.zoom, { disc, cup, fovea, segments = [], calibreVessels = [] } = scene;
-  Object.assign(context, { lineCap: "round", lineJoin: "round" });
-  const stroke = (alpha, strokeStyle, width, trace, dashes = []) => {
-    if (!alpha) return;
-    Object.assign(context, { globalAlpha: alpha, strokeStyle, lineWidth: width * pixel }).setLineDash(dashes.map((dash) => dash * pixel));
-    context.beginPath();
-    trace();
-    context.stroke();
-    context.setLineDash([]);
-  };
-  const path = (flat, every = Infinity) => {
-    for (let at = 0; at < flat.length; at += 2) context[at % every ? "lineTo" : "moveTo"](flat[at], flat[at + 1]);
-  };
-  const circle = ([x, y], radius) => (context.moveTo(x + radius, y), context.arc(x, y, radius, 0, 7));
-
-  stroke(opacity.marks(), "#fff", 1, () => segments.forEach((segment) => path(segment.marks, 4)));
-  for (const kind of ["artery", "vein", "vessel"]) {
-    const trace = () => segments.forEach((segment) => segment.kind === kind && path(segment.line));
-    stroke(opacity.lines(), "#000", 3, trace);
-    stroke(opacity.lines(), COLOURS[kind], 1.5, trace, kind === "vein" ? [5, 4] : []);
-  }
-  stroke(scene.hovered ? 0.9 : 0, "#fff", 2.5, () => scene.hovered.forEach((segment) => path(segment.line)));
-  stroke(opacity.calibreVessels(), COLOURS.mark, 1.5, () => calibreVessels.forEach((vessel) => path(vessel.marks, 4)));
-  const taken = []; // a label that would cover another waits for a closer zoom
-  for (const { kind, width, marks } of opacity.calibreVessels() ? calibreVessels : []) {
-    const [x, y] = marks.slice(-2);
-    if (taken.some((other) => Math.abs(other.x - x) < 44 * pixel && Math.abs(other.y - y) < 13 * pixel)) continue;
-    taken.push({ x, y });
-    label(context, `${kind[0].toUpperCase()} ${width.toFixed(1)}`, x + 6 * pixel, y, COLOURS.mark, 11 * pixel);
-  }
-  if (disc) {
-    stroke(opacity.disc(), "#fff", 2, () => path(disc.outline));
-    stroke(opacity.zones(), "#fff", 1, () => [2, 3, 5].forEach((radii) => circle(disc.centre, (radii * disc.diameter) / 2)), [6, 5]);
-  }
-  if (cup) stroke(opacity.cup(), "#1b2430", 1.5, () => path(cup));
-  if (fovea) {
-    const [x, y] = fovea, arm = 13 * pixel;
-    stroke(opacity.fovea(), "#fff", 2, () => (circle(fovea, 8 * pixel), path([x - arm, y, x + arm, y, x, y - arm, x, y + arm], 4)));
-  }
-  if (scene.probe) stroke(1, "#fff", 2, () => path(scene.probe));
-  if (scene.ghost) stroke(1, COLOURS.mark, 1.5, () => circle(scene.ghost.centre, scene.ghost.diameter / 2));
-  for (const { label: kind, strokes: [{ points, width }] } of scene.wet ?? []) {
-    stroke(0.8, COLOURS[kind] ?? "#000", width / pixel, () => path([...points.flat(), points.at(-1)[0] + 0.01, points.at(-1)[1]]));
-  }
+export function startStage() {
+  const box = $("stage-box");
+  new ResizeObserver(() => {
+    const [width, height] = [box.clientWidth, box.clientHeight];
+    if (width && (width !== state.stage.width || height !== state.stage.height)) update({ stage: { width, height } });
+  }).observe(box);
+  $("fit").onclick = () => frame(false);
+  $("zone").onclick = () => frame(!state.showsZone);
+  watch(
+    ({ showsZone }) => [showsZone],
+    () => setPressed($("zone"), state.showsZone),
+  );
+  watch(({ eye, comparison, flicker }) => [eye?.facts, comparison, flicker], showProblems);
+  watch(
+    (whole) => [whole],
+    () => {
+      if (!isQueued && state.eye) requestAnimationFrame(draw);
+      isQueued = Boolean(state.eye);
+    },
+  );
 }

@@ -1,129 +1,177 @@
-// Turns the pointer and the keys into edits.
+// What each tool makes of a click, a drag, and the keys for smaller and larger.
 
-import { hover, segmentAt } from "./hover.js";
-import { $, toast } from "./page.js";
-import { fit, magnify, middle, pan, redraw, scene, toPhoto, zoom } from "./stage.js";
+/** @import { CalibreVessel, Circle, Drawing, Edit, Place, Placing, Tool, Widening } from "./types.js" */
 
+import { $, button, input, select, setPressed, setValue } from "./dom.js";
+import { clamp, distance, rounded, toScreen, widened, withEdgeAt } from "./geometry.js";
+import { handlesOf } from "./marks.js";
+import { submitEdit } from "./outbox.js";
+import {
+  activeTool,
+  anchorOf,
+  calibreVesselAt,
+  caliperOf,
+  canEdit,
+  landmarks,
+  paints,
+  segmentNear,
+  selectedVessel,
+} from "./scene.js";
+import { state, update, watch } from "./state.js";
+
+/** @typedef {(to: Place, sofar: Edit | null) => Edit} Drag Gives the edit that the drag has made by a place. */
+
+/** @type {Record<Tool, string>} */
 const HINTS = {
-  look: "Drag to move, and scroll to zoom. Point at a vessel for its width and profile.",
-  swap: "Click a vessel to swap it and its branches between artery and vein. Shift-click swaps one segment.",
-  brush: "Drag to paint. Drag with the right button to move the photo.",
-  erase: "Drag to erase. Drag with the right button to move the photo.",
+  look: "Drag to move, and scroll to zoom. Click a vessel in zone B to choose it.",
+  swap: "Click a vessel to swap it and its branches. Shift-click swaps one segment.",
+  brush: "The right button moves the photo.",
+  erase: "The right button moves the photo.",
   disc: "Drag the disc, or its rim to resize it. A click elsewhere puts it there.",
+  cup: "Drag the cup, or its rim to resize it. Delete says that there is none.",
   fovea: "Drag the fovea, or click where it is.",
 };
-const KEYS = { v: "look", s: "swap", b: "brush", e: "erase", d: "disc", f: "fovea" };
-const ARROWS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
-const canvas = $("stage");
-let tool = "look", drag = null, submit;
+const GRIP = 10; // pixels on the screen
+const BRUSH_SIZES = { least: 1, most: 120 };
+const SMALLEST_CIRCLE = 8;
+const SIZE_STEP = 1.03;
 
-const active = () => (scene.readOnly || scene.rivals ? "look" : tool);
-const paints = () => ["brush", "erase"].includes(active());
-const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
-const rounded = (place) => place.map((each) => Math.round(each * 10) / 10);
-const discDiameter = () => scene.disc?.diameter ?? Math.min(scene.photo.width, scene.photo.height) / 6;
-const placeDisc = ({ centre: [x, y], diameter }) => submit({ action: "disc", x, y, diameter: Math.max(8, diameter) });
+/** @param {Place[]} points @returns {Drawing} */
+function drawing(points) {
+  const label = activeTool() === "erase" ? "background" : state.paint;
+  return { action: "draw", label, strokes: [{ width: state.brushSize, points: points.map(rounded) }] };
+}
 
-export function chooseTool(name = tool) {
-  tool = name;
-  for (const button of $("tools").children) {
-    button.ariaPressed = String(button.dataset.tool === active());
-    button.disabled = Boolean(scene.readOnly || scene.rivals) && button.dataset.tool !== "look";
+/** @param {"disc" | "cup"} action @param {Circle} circle @returns {Placing} */
+function placing(action, { centre: [x, y], diameter }) {
+  return { action, x, y, diameter: Math.max(SMALLEST_CIRCLE, diameter) };
+}
+
+/** @param {CalibreVessel} vessel @param {[Place, Place]} edges @returns {Widening} */
+function widening(vessel, edges) {
+  const [x, y] = anchorOf(vessel);
+  return { action: "width", x, y, edges };
+}
+
+/** @param {"disc" | "cup"} part */
+function usualDiameter(part) {
+  const { width = 0, height = 0 } = state.eye?.photo ?? {};
+  const ofDisc = landmarks().disc?.diameter ?? Math.min(width, height) / 6;
+  return landmarks()[part]?.diameter ?? (part === "disc" ? ofDisc : 0.4 * ofDisc);
+}
+
+/** @param {Place} place @param {boolean} isShifted */
+export function useToolAt(place, isShifted) {
+  const tool = activeTool();
+  if (paints()) submitEdit(drawing([place]));
+  else if (tool === "disc" || tool === "cup")
+    submitEdit(placing(tool, { centre: place, diameter: usualDiameter(tool) }));
+  else if (tool === "fovea") submitEdit({ action: "fovea", x: place[0], y: place[1] });
+  else if (tool === "swap") {
+    const anchor = segmentNear(place)?.anchor;
+    if (anchor) submitEdit({ action: isShifted ? "swap_segment" : "swap", x: anchor[0], y: anchor[1] });
+    else update({ notice: "There is no traced vessel at that place." });
+  } else {
+    const vessel = calibreVesselAt(place);
+    update({ selected: vessel && anchorOf(vessel) });
   }
-  $("paint").hidden = active() !== "brush";
+}
+
+/** The drag that starts at a place; or null if a drag from there moves the photo. @param {Place} from @returns {Drag | null} */
+export function dragFrom(from) {
+  const tool = activeTool();
+  if (paints()) return (to, sofar) => drawing([...(sofar?.action === "draw" ? sofar.strokes[0].points : []), to]);
+  if (tool === "disc" || tool === "cup") return circleDrag(tool, from);
+  if (tool === "look") return edgeDrag(from);
+  const { fovea } = landmarks();
+  const isOnFovea = tool === "fovea" && fovea && distance(from, fovea) * state.view.zoom < 1.5 * GRIP;
+  return isOnFovea ? ([x, y]) => ({ action: "fovea", x, y }) : null;
+}
+
+/** @param {"disc" | "cup"} part @param {Place} from @returns {Drag | null} */
+function circleDrag(part, from) {
+  const circle = landmarks()[part];
+  if (!circle) return null;
+  const { centre, diameter } = circle;
+  const [away, grip] = [distance(from, centre), GRIP / state.view.zoom];
+  if (away > diameter / 2 + grip) return null;
+  if (away > Math.max(diameter / 2 - grip, diameter / 3)) {
+    return (to) => placing(part, { centre, diameter: (diameter * distance(to, centre)) / away });
+  }
+  return (to, sofar) =>
+    placing(part, {
+      centre: [centre[0] + to[0] - from[0], centre[1] + to[1] - from[1]],
+      diameter: sofar && "diameter" in sofar ? sofar.diameter : diameter, // a key may have changed it on the way
+    });
+}
+
+/** @param {Place} from @returns {Drag | null} */
+function edgeDrag(from) {
+  const vessel = selectedVessel();
+  if (!vessel || !canEdit()) return null;
+  const edges = caliperOf(vessel);
+  const gaps = handlesOf(edges).map((handle) => distance(handle, toScreen(state.view, state.stage, from)));
+  const moved = gaps[0] < gaps[1] ? 0 : 1;
+  if (gaps[moved] > GRIP) return null;
+  const [x, y] = edges[moved];
+  return (to) => widening(vessel, withEdgeAt(edges, moved, [x + to[0] - from[0], y + to[1] - from[1]]));
+}
+
+/** Of the brush, the disc, the cup or the chosen vessel's width. @param {number} way 1 or -1. */
+export function resize(way) {
+  const [tool, factor, vessel] = [activeTool(), SIZE_STEP ** way, selectedVessel()];
+  if (tool === "disc" || tool === "cup") {
+    const circle = landmarks()[tool];
+    if (!circle) return;
+    const edit = placing(tool, { centre: circle.centre, diameter: circle.diameter * factor });
+    if (state.gesture) update({ gesture: edit });
+    else submitEdit(edit);
+  } else if (paints()) {
+    const step = state.brushSize + way > 10 ? 2 : 1;
+    update({ brushSize: clamp(state.brushSize + way * step, BRUSH_SIZES.least, BRUSH_SIZES.most) });
+  } else if (vessel && !state.gesture) submitEdit(widening(vessel, widened(caliperOf(vessel), factor)));
+}
+
+export function removeCup() {
+  const { cup } = landmarks();
+  if (cup && activeTool() === "cup") submitEdit({ ...placing("cup", cup), diameter: 0 });
+}
+
+/** @param {"undo" | "redo"} action */
+export function stepHistory(action) {
+  if (!button(action).disabled) submitEdit({ action });
+}
+
+const toolNames = () => /** @type {Tool[]} */ (Object.keys(HINTS));
+
+function show() {
+  const { eye, outbox, comparison } = state;
+  for (const tool of toolNames()) {
+    setPressed($(`tool-${tool}`), tool === activeTool());
+    button(`tool-${tool}`).disabled = tool !== "look" && !canEdit();
+  }
+  $("paint").hidden = activeTool() !== "brush";
   $("size-label").hidden = !paints();
-  $("hint").textContent = scene.readOnly || HINTS[active()];
-  scene.ghost = null;
-  redraw();
+  setValue(input("size"), String(state.brushSize));
+  $("size-value").textContent = `${state.brushSize} px`;
+  $("hint").textContent = comparison ? "" : eye?.facts.readOnly || HINTS[activeTool()];
+  // While edits are under way, only the server knows.
+  const isUnknown = !eye?.isCurrent || outbox.some(({ key, edit }) => key === eye.key && edit);
+  button("undo").disabled = !canEdit() || !(isUnknown || eye?.facts.canUndo);
+  button("redo").disabled = !canEdit() || !(isUnknown || eye?.facts.canRedo);
 }
 
-function startStroke(place) {
-  const label = active() === "erase" ? "background" : $("paint").value;
-  const edit = { action: "paint", label, strokes: [{ width: Number($("size").value), points: [rounded(place)] }] };
-  scene.wet = [...(scene.wet ?? []), edit];
-  return edit;
-}
-
-function useAt(place, isShifted) {
-  if (paints()) submit(startStroke(place));
-  else if (active() === "disc") placeDisc({ centre: place, diameter: discDiameter() });
-  else if (active() === "fovea") submit({ action: "fovea", x: place[0], y: place[1] });
-  // The segment is looked up when the edit's turn comes, as earlier edits number the segments anew.
-  else if (active() === "swap") submit(() => {
-    const segment = segmentAt(place);
-    return segment === null ? toast("There is no traced vessel at that place.") : { action: "swap", segment, whole: !isShifted };
-  });
-}
-
-function startDrag(event) {
-  const place = toPhoto(event), { disc, fovea } = scene, grip = 14 / zoom();
-  if (event.button === 0 && paints()) {
-    const edit = startStroke(place);
-    return { move: (to) => edit.strokes[0].points.push(rounded(to)), end: () => submit(edit), endsOnClick: true };
-  }
-  if (event.button === 0 && active() === "disc" && disc && distance(place, disc.centre) < disc.diameter / 2 + grip) {
-    const byRim = distance(place, disc.centre) > Math.max(disc.diameter / 2 - grip, disc.diameter / 3);
-    const move = (to) => (scene.ghost = byRim
-      ? { centre: disc.centre, diameter: 2 * distance(to, disc.centre) }
-      : { centre: disc.centre.map((each, axis) => each + to[axis] - place[axis]), diameter: disc.diameter });
-    return { move, end: () => placeDisc(scene.ghost), ignoresClick: true };
-  }
-  if (event.button === 0 && active() === "fovea" && fovea && distance(place, fovea) < grip) {
-    return { move: (to) => (scene.fovea = to), end: () => useAt(scene.fovea) };
-  }
-  return { move: (to) => pan((to[0] - place[0]) * zoom(), (to[1] - place[1]) * zoom()) };
-}
-
-function point(place, screen, isShifted) {
-  const extent = active() !== "swap" ? "vessel" : isShifted ? "segment" : "tree";
-  scene.ghost = place && paints() ? { centre: place, diameter: Number($("size").value) } : null;
-  hover(["look", "swap"].includes(active()) && !scene.rivals ? place : null, screen, extent);
-}
-
-/** Returns whether the key was one of the stage's. */
-export function pressKey({ key, shiftKey, target }) {
-  if (key.toLowerCase() in KEYS) chooseTool(KEYS[key.toLowerCase()]);
-  else if (key === "0") fit();
-  else if ("+=-".includes(key)) magnify(key === "-" ? 0.8 : 1.25);
-  else if ("[]".includes(key) && active() === "disc" && scene.disc) placeDisc({ ...scene.disc, diameter: scene.disc.diameter * (key === "[" ? 0.97 : 1.03) });
-  else if ("[]".includes(key)) $("size").stepUp(key === "[" ? -2 : 2);
-  else if (target !== canvas) return false;
-  else if (key === "Enter") useAt(middle(), shiftKey);
-  else if (key in ARROWS) {
-    scene.usesKeys = true;
-    pan(...ARROWS[key].map((way) => way * (shiftKey ? 3 : 16)));
-    point(middle(), [canvas.clientWidth / 2, canvas.clientHeight / 2], false);
-  } else return false;
-  return true;
-}
-
-export function startTools(onEdit) {
-  submit = onEdit;
-  $("tools").onclick = ({ target }) => target.dataset.tool && chooseTool(target.dataset.tool);
-  $("fit").onclick = fit;
-  canvas.oncontextmenu = (event) => event.preventDefault();
-  canvas.addEventListener("wheel", (event) => {
-    event.preventDefault();
-    magnify(Math.exp(-event.deltaY * (event.deltaMode ? 0.05 : 0.002)), toPhoto(event));
-  }, { passive: false });
-  canvas.onpointerdown = (event) => {
-    canvas.setPointerCapture(event.pointerId);
-    drag = { ...startDrag(event), from: [event.offsetX, event.offsetY] };
-    if (drag.endsOnClick) redraw();
+export function startTools() {
+  for (const tool of toolNames()) $(`tool-${tool}`).onclick = () => update({ tool });
+  $("undo").onclick = () => stepHistory("undo");
+  $("redo").onclick = () => stepHistory("redo");
+  input("size").oninput = () => update({ brushSize: Number(input("size").value) });
+  select("paint").onchange = () => {
+    update({ paint: /** @type {import("./types.js").Kind} */ (select("paint").value) });
+    $("stage").focus();
   };
-  canvas.onpointermove = (event) => {
-    const screen = [event.offsetX, event.offsetY];
-    scene.usesKeys = false;
-    if (!drag) return point(toPhoto(event), screen, event.shiftKey);
-    drag.hasMoved ||= drag.endsOnClick || distance(screen, drag.from) > 4;
-    if (!drag.hasMoved) return;
-    point(paints() ? toPhoto(event) : null);
-    drag.move(toPhoto(event));
-  };
-  canvas.onpointerup = canvas.onpointercancel = (event) => {
-    if (drag?.hasMoved || drag?.endsOnClick) drag.end?.();
-    else if (drag && !drag.ignoresClick && event.button === 0) useAt(toPhoto(event), event.shiftKey);
-    drag = null;
-  };
-  canvas.onpointerleave = () => point(null);
+  watch(
+    ({ eye, wanted, tool, brushSize, comparison, outbox }) => [eye, wanted, tool, brushSize, comparison, outbox],
+    show,
+  );
 }
