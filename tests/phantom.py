@@ -40,12 +40,6 @@ class Phantom:
     def shade(self, distance, width):
         return self.profile(distance / width, width) - self.reflex * np.exp(-0.5 * (distance / (0.12 * width)) ** 2)
 
-    def true_width(self, width):
-        """At half depth, after the reflex and the blur."""
-        x = np.arange(-3 * width, 3 * width, 0.02)
-        across = cv2.GaussianBlur(self.shade(np.abs(x), width)[None], (0, 0), self.blur / 0.02 + 0.1, sigmaY=0.1)[0]
-        return np.ptp(x[across > across.max() / 2])
-
     def add(self, points, width, kind=ARTERY):
         xy, band = np.column_stack([points.real, points.imag]), np.zeros_like(self.codes)
         y, x = cv2.polylines(band, [xy.astype(np.int32)], False, 1, int(3.2 * width) + 4).nonzero()
@@ -70,10 +64,15 @@ class Phantom:
 
     def retina(self, fovea=None):
         landmarks = Landmarks(self.disc, fovea=fovea and np.array([fovea.real, fovea.imag]))
-        return Retina(self.green, whole_picture(self.codes.shape), self.codes > 0, self.codes, landmarks, has_own_vessels=True)
+        return Retina(
+            self.green, whole_picture(self.codes.shape), self.codes > 0, self.codes, landmarks, has_own_vessels=True
+        )
 
-    def measured(self, **options):
-        return measure(self.retina(**options), PhotoInfo()).values
+    def panel(self, **options):
+        return measure(self.retina(**options), PhotoInfo())
+
+    def measured(self, raw=False, **options):
+        return self.panel(**options).raw if raw else self.panel(**options).values
 
 
 def star(arteries, veins, size=1000, radius=90, **options):

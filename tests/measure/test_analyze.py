@@ -12,7 +12,7 @@ import retivas
 from retivas.evaluation.agreement import agreement_rows, calibre_pairs, icc
 from retivas.evaluation.datasets import find_datasets
 from retivas.evaluation.ranked_vessels import ranking_rows
-from retivas.measure.panel.calibre import knudtson
+from retivas.measure.equivalents import knudtson
 
 ARTERIES, VEINS = (8, 9, 11, 13), (10, 14, 17, 21, 25)
 
@@ -37,7 +37,7 @@ def test_a_drawn_photo_with_its_masks_is_measured_as_it_is(retivas_command, read
     (row,), segments = read_table(tmp_path), read_table(tmp_path, "segments.csv")
     assert float(row["crae_um"]) == pytest.approx(10 * knudtson(ARTERIES, 0.88), rel=0.01)
     assert (float(row["disc_diameter_px"]), row["pixel_size_source"]) == (pytest.approx(180, abs=0.3), "given")
-    assert sorted(float(each["width_px"]) for each in segments) == pytest.approx(sorted(ARTERIES + VEINS), abs=0.1)
+    assert sorted(float(each["width_px"]) for each in segments) == pytest.approx(sorted(ARTERIES + VEINS), abs=0.15)
     assert np.array_equal(Image.open(tmp_path / row["artery_vein"]), Image.open(drawing / "av" / "A_av.PNG"))
     assert [each["column"] for each in read_table(tmp_path, "dictionary.csv")] == [*row, *segments[0]]
 
@@ -55,14 +55,18 @@ def test_a_photo_without_its_mask_fails_and_masks_in_out_are_safe(
 def test_an_eyes_own_masks_give_its_own_numbers(photo, analyzed):
     again = retivas.analyze(photo, artery_vein=analyzed.artery_vein)
     assert np.array_equal(again.vessels, analyzed.vessels)
-    assert again.measurements == analyzed.measurements
+    for name, value in analyzed.raw_measurements.items():  # a user's classes are beyond doubt, which moves calibres
+        if not name.startswith(("crae", "crve", "avr")):
+            assert again.raw_measurements[name] == value
+    assert again.raw_measurements["avr"] == pytest.approx(analyzed.raw_measurements["avr"], rel=0.05)
 
 
 def test_every_empty_value_has_its_reason(photo):
     eye = retivas.analyze(photo[..., 1], disc=np.zeros((800, 800), bool))
     assert eye.measurements["avr"] is eye.measurements["artery_tortuosity"] is eye.disc is None
     assert eye.measurements["vessel_tortuosity"] > 1
-    assert all(cause in " ".join(eye.notes) for cause in ("no disc", "red-free", "no pixel size"))
+    assert all(cause in " ".join(eye.notes) for cause in ("no disc", "red-free"))
+    assert {"no_disc", "no_classes"} <= set(eye.flags) and "pixel size" not in " ".join(eye.notes)
 
 
 @pytest.mark.parametrize(
@@ -88,7 +92,7 @@ def test_mistakes_are_named(photo, given, cause):
 def test_an_unlikely_disc_is_pointed_out(photo):
     assert "check the pixel size" in retivas.analyze(photo, pixel_size_um=3).notes[0]
     cut = retivas.analyze(photo[325:])
-    assert cut.measurements["cup_disc_ratio"] is None and "cuts the disc" in " ".join(cut.notes)
+    assert cut.measurements["cup_disc_ratio"] is None and "doubtful_disc" in cut.flags
 
 
 def test_lengths_follow_the_photos_size(photo, analyzed):

@@ -1,12 +1,14 @@
 """Follow each vessel away from the disc, with its width and the chance that its class is right."""
 
 import cmath
+import math
 from dataclasses import dataclass
 from itertools import accumulate
 
 import numpy as np
 
 from retivas.arrays import Floats, Integers, Points
+from retivas.measure.curves import arc_length
 from retivas.measure.retina import ARTERY, VEIN, Retina, Zone, remembered
 from retivas.measure.vasculature import Segment, Stations, Vessel
 from retivas.measure.widths import LEAST_ERROR
@@ -18,7 +20,7 @@ _SHORTEST = 0.1
 _LONGEST_GAP = 1.0
 _TWIG_LENGTH = 0.5
 _FADING = 0.5  # beyond the zone, a station's weight falls by e in this distance
-_FORK_COST = 2  # past a fork into two equal vessels, it falls by e to this power
+_UNEVEN = 0.08  # vessels that are more even along their length than this need less help from beyond a fork
 _MASK_WEIGHT, _MASK_UNTIL = 0.5, 8  # in good stations: the mask's weight, and how many make it needless
 _OUTLYING = 0.3  # of the width, at which a station counts half
 _CLASS_RADII = (1.5, 3.2)
@@ -66,56 +68,64 @@ def _courses_of(retina: Retina, vessel: Vessel, zone: Zone, per_mask_width: floa
     points, owners = np.concatenate(lines), np.repeat(np.arange(len(lines)), [len(line) for line in lines])
     places = (points - retina.centre) / (retina.disc.diameter / 2)
     radii = np.abs(places)
-    widths, errors = _widths(retina, segments, zone, per_mask_width)
     doubt = 0.0
     if retina.class_doubts:
         doubt = float(np.average(retina.class_doubts.at(points), weights=_fading(radii, _CLASS_RADII) + 1e-9))
 
-    found, nearest = [], int(radii.argmin())
+    nearest = int(radii.argmin())
     is_loose = parent is None and nearest < 4 and radii[nearest] > RIM
-    for way in (1, -1):
-        part = slice(nearest, None, way)
-        reached = np.maximum.accumulate(radii[part])
-        if reached[-1] - reached[0] >= _SHORTEST:
-            length = float(np.abs(np.diff(places[part])).sum())
-            line, ends = (places[part], reached, owners[part]), (float(reached[0]), float(reached[-1]))
-            found.append(Course(segments, widths, errors, *line, doubt, *ends, is_loose, way > 0, length))
+    arms = {way: np.maximum.accumulate(radii[nearest::way]) for way in (1, -1)}
+    arms = {way: reached for way, reached in arms.items() if reached[-1] - reached[0] >= _SHORTEST}
+    stations = Stations.joined([segment.stations for segment in segments])
+    homes = np.repeat(np.arange(len(segments)), [len(segment.stations.widths) for segment in segments])
+    found = []
+    for way, reached in arms.items():
+        # Two trunks that meet beside the disc can be traced as one line, which turns there.
+        is_own = np.ones(len(homes), bool)
+        if len(arms) > 1:
+            is_own = way * (np.abs(stations.places[:, None] - points).argmin(axis=1) - nearest) >= 0
+        widths, errors = _widths(retina, segments, stations[is_own], homes[is_own], zone, per_mask_width)
+        line, length = (places[nearest::way], reached, owners[nearest::way]), arc_length(places[nearest::way])
+        ends = float(reached[0]), float(reached[-1])
+        found.append(Course(segments, widths, errors, *line, doubt, *ends, is_loose, way > 0, length))
     return found
 
 
-def _widths(retina: Retina, segments: list[Segment], zone: Zone, per_mask_width: float) -> tuple[Floats, Floats]:
-    """Each segment's width and its error, from all of the vessel's stations.
+def _widths(
+    retina: Retina, segments: list[Segment], stations: Stations, homes: Integers, zone: Zone, per_mask_width: float
+) -> tuple[Floats, Floats]:
+    """Each segment's width and its error, from all of the vessel's stations. ``homes`` has each station's segment.
 
-    A station counts less the further it lies from the zone, and the larger the branches that leave in between. So a
-    stretch that is crossed or touched gets its width from further along. The mask helps where there are few stations.
+    A station counts less the further it lies from the zone. One beyond a fork is scaled by Murray's law, and counts
+    less the more flow leaves there. So a stretch that is short, crossed or touched gets its width from further along.
     """
     assert zone.radii
-    parts = [segment.stations for segment in segments]
-    stations = Stations.joined(parts)
-    forks = np.array([0, *accumulate(_fork_size(retina, segment) for segment in segments[:-1])])
-    between = np.abs(forks[:, None] - np.repeat(forks, [len(part.widths) for part in parts]))
+    losses = np.array([0, *accumulate(_loss_at_fork(retina, segment) for segment in segments[:-1])])
+    between = losses[homes] - losses[:, None]
+    need = min(retina.optics.unevenness / _UNEVEN, 1) ** 2 + 1e-3
     worth = (LEAST_ERROR / stations.errors) ** 2 * _fading(retina.disc_radii(stations.places), zone.radii)
-    weights = worth * np.exp(-_FORK_COST * between)
-    of_mask = _MASK_WEIGHT * (1 - weights.sum(axis=1) / _MASK_UNTIL).clip(0)
+    weights = worth * np.exp(-np.abs(between)) * np.where(between, need, 1)
+    of_mask = need * _MASK_WEIGHT * (1 - weights.sum(axis=1) / _MASK_UNTIL).clip(0)
     masked = [per_mask_width * segment.mask_width + 0.1 for segment in segments]
     weights = np.column_stack([weights, of_mask])
-    logs = np.log(np.column_stack([np.broadcast_to(stations.widths, between.shape), masked]))
+    logs = np.log(np.column_stack([stations.widths * np.exp(between / 3), masked]))
 
     trust = weights
     for _ in range(3):
         means = (trust * logs).sum(axis=1) / trust.sum(axis=1)
         trust = weights / (1 + ((logs - means[:, None]) / _OUTLYING) ** 2)
-    return np.exp(means), LEAST_ERROR / np.sqrt(trust.sum(axis=1))
+    return np.exp(means), LEAST_ERROR / np.sqrt(trust.sum(axis=1).clip(0.1))
 
 
-def _fork_size(retina: Retina, trunk: Segment) -> float:
-    """The share of a trunk's flow that its side branches take, by Murray's law. A stub takes less."""
+def _loss_at_fork(retina: Retina, trunk: Segment) -> float:
+    """The log of a trunk's flow over its main daughter's. By Murray's law, flow goes with the cube of the width."""
     per_twig = retina.frame.field.diameter / retina.frame.diameter / (_TWIG_LENGTH * retina.disc.diameter / 2)
-    return sum(
-        min(branch.mask_width / (trunk.mask_width + 0.1), 1) ** 3
+    side_flow = sum(
+        min(branch.mask_width / (trunk.daughters[0].mask_width + 0.1), 1) ** 3
         * (1 if branch.daughters else min(len(branch.points) * per_twig, 1))
         for branch in trunk.daughters[1:]
     )
+    return math.log1p(side_flow)
 
 
 def _fading(radii: Floats, limits: tuple[float, float]) -> Floats:

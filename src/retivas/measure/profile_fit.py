@@ -71,14 +71,14 @@ def _fit_all(
     for index in range(len(levels)):
         fit, step, masked = fits[index], steps[index], max(2 * half_widths[index], 1.0)
         left, right, left_rim, right_rim = limits[index]
-        fit[_LOG_WIDTH] = expected[_LOG_WIDTH] = math.log(masked)
+        fit[_LOG_WIDTH], expected[_LOG_WIDTH] = math.log(max(masked, 3 * sigma)), math.log(masked)
         fit[_LOG_SIGMA] = expected[_LOG_SIGMA] = math.log(sigma)
         noise = 1e-3
         for turn in range(_MOST_TURNS):
             width = math.exp(fit[_LOG_WIDTH])
             extent = width + 2 * math.exp(fit[_LOG_SIGMA])
             if turn < 4:  # later, the window stays, so that the fit settles
-                reach = 0.7 * max(width, 0.8 * masked) + 2.2 * sigma + 1
+                reach = 0.7 * max(width, 0.8 * masked, 3 * sigma) + 2.2 * sigma + 1
                 first = max(SIDE - int(min(reach, left + sigma, left_rim) / step), 0)
                 last = min(SIDE + int(min(reach, right + sigma, right_rim) / step), 2 * SIDE)
             used = samples[: max(last + 1 - first, 0)]
@@ -91,7 +91,8 @@ def _fit_all(
                 fit[_MISFIT] = math.sqrt(variance) / depth
                 noise = variance * max(3 * sigma / step, 1) + 1e-3  # neighbouring samples err alike
             # The mask's leeway grows with its distance from the fit, so a mask drawn to other habits has little pull.
-            leeways[_LOG_WIDTH] = math.hypot(width_leeway, fit[_LOG_WIDTH] - expected[_LOG_WIDTH])
+            # At first the misfit is the start's and not the photo's, and would leave the mask too much say.
+            leeways[_LOG_WIDTH] = math.hypot(width_leeway if turn > 2 else 2.0, fit[_LOG_WIDTH] - expected[_LOG_WIDTH])
             leeways[_TILT], leeways[_LEFT], leeways[_RIGHT] = 0.4 * depth, 2 * depth, 2 * depth
             leeways[_CENTRE], leeways[_LOG_SIGMA] = 0.3 * masked + 0.5, sigma_leeway
             leeways[_REFLEX], expected[_REFLEX] = reflex_leeway * depth, reflex * fit[_DEPTH]

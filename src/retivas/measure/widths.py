@@ -32,6 +32,7 @@ class Optics:
     blur: float | None
     shape: str = ROUND
     reflex: float = _USUAL_REFLEX
+    unevenness: float = 1.0
 
     @property
     def sigma(self) -> float:
@@ -76,9 +77,9 @@ def estimate_optics(profiles: Profiles) -> Optics:
     shared = _fit_shared(chosen, start, _STATION._replace(sigma_leeway=_POOLED.sigma_leeway), frees_reflex=False)
     if math.isinf(shared.misfit):
         return Optics(None)
-    if _unevenness(profiles, shared) < _EVEN:
+    if (unevenness := _unevenness(profiles, shared)) < _EVEN:
         shared = _own_shape(profiles.segment_means(_MOST_SEGMENTS), shared.sigma)
-    return Optics(math.sqrt(max(shared.sigma**2 - _SAMPLING_VARIANCE, 0)), shared.shape, shared.reflex)
+    return Optics(math.sqrt(max(shared.sigma**2 - _SAMPLING_VARIANCE, 0)), shared.shape, shared.reflex, unevenness)
 
 
 def _own_shape(means: Profiles, sigma: float) -> _Shared:

@@ -1,7 +1,7 @@
 """The box-counting dimension of the centrelines.
 
-Box sizes are shares of the field. The thinnest vessels, which only a sharp and large photo shows, fade out of the count:
-from 1/200 of the field in width down to 1/400.
+Box sizes are shares of the field. The thinnest vessels show only on a sharp and large photo, so they fade out of the
+count: from 1/200 of the field in width down to 1/400.
 """
 
 import cv2
