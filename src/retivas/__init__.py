@@ -12,8 +12,11 @@ if TYPE_CHECKING:
     from retivas.eye import Eye, Segmentation
     from retivas.io.photos import Photo
     from retivas.pipeline import analyze, segment
+    from retivas.store.frames import read_results
+    from retivas.study import Change, Study, compare, write_study
 
 __all__ = [
+    "Change",
     "Cohort",
     "Eye",
     "Photo",
@@ -21,10 +24,14 @@ __all__ = [
     "RetivasError",
     "Scores",
     "Segmentation",
+    "Study",
     "__version__",
     "analyze",
+    "compare",
     "evaluate",
+    "read_results",
     "segment",
+    "write_study",
 ]
 
 # Loaded on first use, so that `import retivas` and `retivas --help` do not wait for NumPy and OpenCV.
@@ -37,6 +44,8 @@ _HOMES = {
     "Segmentation": "eye",
     "evaluate": "evaluation.metrics",
     "segment": "pipeline",
+    "read_results": "store.frames",
+    **dict.fromkeys(("Change", "Study", "compare", "write_study"), "study"),
 }
 
 

@@ -165,4 +165,4 @@ class Eye(Segmentation):
         """The rows of segments.csv."""
         from retivas.measure.segments import describe_segments
 
-        return describe_segments(self.retina, self.info.pixel_size_um, self.artery_chances)
+        return describe_segments(self.retina, self.measurements["pixel_size_um"], self.artery_chances)

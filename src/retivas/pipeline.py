@@ -16,6 +16,7 @@ from retivas.imaging.field import Field, find_field, whole_picture
 from retivas.io.models import LANDMARKS, TREES, Model, ModelPath, load_model
 from retivas.io.photos import Photo, PhotoSource
 from retivas.measure.photo_info import PhotoInfo
+from retivas.measure.scale import Assumptions
 from retivas.methods import DEFAULT_METHOD, ParameterSource, choose_parameters, load_method, net, takes_model
 from retivas.methods.protocol import VesselMap
 from retivas.overrides import Override, VesselMask, apply_overrides
@@ -59,6 +60,9 @@ def analyze(
     tree_model: ModelPath = None,
     pixel_size_um: float | None = None,
     eye: str | None = None,
+    disc_diameter_um: float | None = None,
+    field_angle: float | None = None,
+    axial_length_mm: float | None = None,
     vessels: MaskSource = None,
     artery_vein: MaskSource = None,
     disc: MaskSource = None,
@@ -72,7 +76,7 @@ def analyze(
     chosen, network, photo = choose_parameters(method, preset, parameters), load_model(model), Photo(photo)
     overrides = read_overrides(photo.shape, vessels, artery_vein, disc, fovea, photo.header.pixel_aspect)
     field, doubts = _choose_field(photo, overrides)
-    info = PhotoInfo.of(photo, field, pixel_size_um, eye)
+    info = PhotoInfo.of(photo, field, pixel_size_um, eye, Assumptions(disc_diameter_um, field_angle, axial_length_mm))
 
     found = _find_vessels(photo, field, method, chosen, seed, model if takes_model(method) else None)
     # Classes, landmarks and quality rest on the network's default map, whatever found the vessels.

@@ -19,11 +19,12 @@ from retivas.errors import RetivasError
 from retivas.io.output import LAYERS, SEGMENTS, TABLE, UNMATCHED
 from retivas.io.tables import Row, to_csv
 from retivas.measure.photo_info import check_pixel_size
+from retivas.measure.scale import Assumptions
 from retivas.methods import DEFAULT_METHOD, ParameterSource, choose_parameters
 from retivas.store.index import Entry
 from retivas.store.migrate import open_folder
 from retivas.store.rows import WAITING, TableOptions, dictionary, table_columns
-from retivas.store.supplied import STAGES, Supplied, keep_manifest, read_kept_manifest
+from retivas.store.supplied import ASSUMPTIONS, STAGES, Supplied, keep_manifest, read_kept_manifest
 
 AnyPath: TypeAlias = str | PathLike[str]
 
@@ -51,6 +52,8 @@ class Cohort:
         tree_model: AnyPath | None = None,
         manifest: AnyPath | None = None,
         pixel_size_um: float | None = None,
+        disc_diameter_um: float | None = None,
+        field_angle: float | None = None,
         vessels: AnyPath | None = None,
         artery_vein: AnyPath | None = None,
         disc: AnyPath | None = None,
@@ -64,13 +67,15 @@ class Cohort:
         notify: Callable[[str], None] = logging.getLogger("retivas").warning,
     ) -> None:
         analyzes = command == "analyze"
-        of_analyze = vessels, artery_vein, disc, overlays, pixel_size_um, landmark_model, tree_model, raw, all_columns
-        if not analyzes and (command != "segment" or any(of_analyze)):
+        of_analyze = vessels, artery_vein, disc, overlays, landmark_model, tree_model, raw, all_columns
+        numbers = {"pixel_size_um": pixel_size_um, "disc_diameter_um": disc_diameter_um, "field_angle": field_angle}
+        if not analyzes and (command != "segment" or any(of_analyze) or any(numbers.values())):
             raise RetivasError('the command is "analyze", or "segment" without the options that only "analyze" has')
         if jobs is not None and jobs < 1:
             raise RetivasError(f"jobs must be at least 1, not {jobs}")
         if pixel_size_um is not None:
             check_pixel_size(pixel_size_um)
+        Assumptions(disc_diameter_um, field_angle)
         path, chosen = Path(output).absolute(), choose_parameters(method, preset, parameters)
         named_models = {"model": model, "landmark_model": landmark_model, "tree_model": tree_model}
         models: dict[str, Any] = {name: Path(file).absolute() for name, file in named_models.items() if file}
@@ -80,12 +85,13 @@ class Cohort:
 
         files = {"manifest": manifest, "vessels": vessels, "artery_vein": artery_vein, "disc": disc}
         given: dict[str, object] = {name: Path(file) for name, file in files.items() if file}
-        given |= {"pixel_size_um": float(pixel_size_um)} if pixel_size_um else {}
+        given |= {name: float(number) for name, number in numbers.items() if number}
         forgotten = [forget] if isinstance(forget, str) else list(forget or ())
         with closing(open_folder(path)) as self._folder:
             self._supplied = supplied = Supplied(path, self._folder.settings.get("supplied", {}), given, forgotten)
-            size = supplied.values.get("pixel_size_um")
-            self._job = Job(path, method, chosen, analyzes, seed, save_score, overlays, pixel_size_um=size, **models)
+            scale: dict[str, Any] = {"pixel_size_um": supplied.values.get("pixel_size_um")}
+            scale["assumed"] = Assumptions(*map(supplied.values.get, ASSUMPTIONS))
+            self._job = Job(path, method, chosen, analyzes, seed, save_score, overlays, **scale, **models)
             self._check()
             if options := supplied.remembered_by_name():
                 check_for_namesakes(self._folder, self._inputs, options, jobs)
@@ -135,7 +141,9 @@ class Cohort:
         for index, line in enumerate(lines):
             self._entries[index] = replace(self._entries[index], cells=line.cells if line else None)
             if line and analyzes:
-                self._inputs[index] = replace(self._inputs[index], pixel_size_um=line.pixel_size_um, eye=line.eye)
+                self._inputs[index] = replace(
+                    self._inputs[index], pixel_size_um=line.pixel_size_um, eye=line.eye, axial_length=line.axial_length
+                )
         return manifest
 
     def _start(self) -> list[Input]:

@@ -24,8 +24,9 @@ class Input:
     image: str  # its name in the table
     stored_as: str  # the same, made unique where a file system ignores letter case
     is_dropped: bool = False  # onto the viewer, so what is given for the cohort is not meant for it
-    pixel_size_um: float | None = None  # this and the eye are from the manifest
+    pixel_size_um: float | None = None  # this and the next two are from the manifest
     eye: str | None = None
+    axial_length: str = ""  # the manifest's cell
     masks: tuple[tuple[str, str], ...] = ()  # (stage, path)
     fault: str = ""  # why it cannot be processed
 

@@ -16,6 +16,8 @@ from retivas.io.files import sha256_of, signature_of, ways_to
 from retivas.io.models import LANDMARKS, TREES, VESSELS
 from retivas.io.output import is_output_folder, layer_path
 from retivas.io.photos import Photo
+from retivas.io.sheets import to_number
+from retivas.measure.scale import Assumptions
 from retivas.methods import load_method, takes_model
 from retivas.overrides import apply_overrides
 from retivas.parameters import Parameters
@@ -54,6 +56,7 @@ class Job:
     landmark_model: Path | None = None
     tree_model: Path | None = None
     pixel_size_um: float | None = None
+    assumed: Assumptions = Assumptions()
     version: str = __version__
 
     @property
@@ -125,7 +128,12 @@ class Job:
         return digest(self.settings)
 
     def _recipe(self, photo: Input) -> str:
-        size = self._pixel_size(photo), photo.pixel_size_um
+        size = (
+            self._pixel_size(photo),
+            photo.pixel_size_um,
+            self.assumed,
+            self.assumed.field_angle and photo.axial_length,
+        )
         return digest(self._digest, size, photo.eye, [stage for stage, _ in photo.masks], photo.fault)
 
     def _pixel_size(self, photo: Input) -> float | None:
@@ -158,6 +166,10 @@ class Job:
         if not self.analyzes:
             return segment(photo.path, self.method, **options)
         options |= {"pixel_size_um": self._pixel_size(photo), "eye": photo.eye, **dict(photo.masks)}
+        if not photo.is_dropped:
+            options |= vars(self.assumed)
+            if self.assumed.field_angle and photo.axial_length:
+                options["axial_length_mm"] = to_number(photo.axial_length, "its axial_length_mm")
         return analyze(
             photo.path, self.method, landmark_model=self.landmark_model, tree_model=self.tree_model, **options
         )

@@ -15,8 +15,9 @@ from retivas.measure.photo_info import check_pixel_size, to_side
 
 _IMAGE_NAMES = ("image", "file", "filename", "file name", "file_name", "path", "photo")
 _EYE_NAMES = ("eye", "laterality")
+_AXIAL_LENGTH = "axial_length_mm"
 _PIXEL_SIZE = re.compile(r"pixel[ _-]?size([ _(\[-]*(um|\N{GREEK SMALL LETTER MU}m|microns)[)\]]?)?")
-_UNKNOWN = ("", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "-", "?", ".")
+UNKNOWN_CELLS = ("", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "-", "?", ".")
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +27,7 @@ class Line:
     cells: tuple[str, ...]
     pixel_size_um: float | None
     eye: str | None
+    axial_length: str
 
 
 class Manifest:
@@ -50,13 +52,15 @@ class Manifest:
         for number, row in zip(sheet.lines, sheet.rows, strict=True):
             size_cell, eye_cell = (row.get(column, "").strip() for column in (size, eye))
             try:
-                micrometres = None if folded(size_cell) in _UNKNOWN else to_number(size_cell, "the pixel size")
+                micrometres = None if folded(size_cell) in UNKNOWN_CELLS else to_number(size_cell, "the pixel size")
                 if micrometres is not None:
                     check_pixel_size(micrometres)
-                side = None if folded(eye_cell) in _UNKNOWN else to_side(eye_cell)
+                side = None if folded(eye_cell) in UNKNOWN_CELLS else to_side(eye_cell)
             except RetivasError as error:
                 raise RetivasError(f"{path}, row {number}: {error}") from error
-            self.lines.append(Line(number, row[image].strip(), tuple(row[each] for each in passed), micrometres, side))
+            length = row.get(by_name.get(_AXIAL_LENGTH, ""), "").strip()
+            cells, length = tuple(row[each] for each in passed), "" if folded(length) in UNKNOWN_CELLS else length
+            self.lines.append(Line(number, row[image].strip(), cells, micrometres, side, length))
 
     def match(self, photos: Sequence[Input], must_match: bool = True) -> tuple[list[Line | None], list[Line]]:
         """Each photo's line, and the lines that name no photo. A name that could mean two photos is an error."""
@@ -116,7 +120,7 @@ class _PhotoFinder:
 
 
 def _decides_results(column: str) -> bool:
-    return folded(column) in _EYE_NAMES or _PIXEL_SIZE.fullmatch(folded(column)) is not None
+    return folded(column) in (*_EYE_NAMES, _AXIAL_LENGTH) or _PIXEL_SIZE.fullmatch(folded(column)) is not None
 
 
 def _is_other_path_to(whole_path: str, photo: Input) -> bool:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from retivas.cli import cohorts, scoring, showing, training, viewing
+from retivas.cli import cohorts, scoring, showing, studying, training, viewing
 from retivas.errors import RetivasError
 from retivas.version import __version__
 
@@ -21,6 +21,7 @@ for command in (
     cohorts.segment,
     cohorts.analyze,
     viewing.view,
+    studying.study,
     scoring.evaluate,
     scoring.benchmark,
     showing.explain,

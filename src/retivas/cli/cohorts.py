@@ -26,9 +26,7 @@ Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on t
 Masks = Annotated[Path | None, typer.Option(metavar="DIR", help="Your own masks, named like the photos.")]
 Forget = Annotated[
     list[str] | None,
-    typer.Option(
-        metavar="OPTION", help="Clear what OUT remembers: manifest, pixel-size-um, vessels, artery-vein, disc or all."
-    ),
+    typer.Option(metavar="OPTION", help="Clear what OUT remembers: an option's name, such as manifest, or all."),
 ]
 
 
@@ -61,6 +59,12 @@ def analyze(
     tree_model: options.TreeModel = None,
     manifest: Manifest = None,
     pixel_size_um: Annotated[float | None, typer.Option(metavar="N", help="A pixel's side on the retina.")] = None,
+    disc_diameter_um: Annotated[
+        float | None, typer.Option(metavar="N", help="With no pixel size, assume this disc, such as 1800.")
+    ] = None,
+    field_angle: Annotated[
+        float | None, typer.Option(metavar="DEGREES", help="With no pixel size, take it from the camera's angle.")
+    ] = None,
     vessels: Masks = None,
     artery_vein: Masks = None,
     disc: Masks = None,

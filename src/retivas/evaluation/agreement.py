@@ -1,7 +1,7 @@
 """How well automatic calibres agree with those measured on an expert's artery/vein map."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import astuple, replace
 from pathlib import Path
 from typing import TypeAlias
 
@@ -14,6 +14,7 @@ from retivas.io.pictures import read_picture
 from retivas.io.tables import Row
 from retivas.measure.panel import measure
 from retivas.measure.photo_info import PhotoInfo
+from retivas.statistics import limits_of_agreement as limits_of_differences
 
 CALIBRES = ("crae_px", "crve_px", "avr")
 Pairs: TypeAlias = Mapping[str, tuple[float | None, float | None]]  # by column: automatic, and on the expert's map
@@ -42,11 +43,8 @@ def icc(values: Floats) -> float:
     return float((between_subjects - error) / total) if total else np.nan
 
 
-def limits_of_agreement(values: Floats) -> tuple[float, float, float]:
-    """Bland and Altman's bias, and its 95 % limits."""
-    differences = values[:, 0] - values[:, 1]
-    bias, spread = float(differences.mean()), 1.96 * float(differences.std(ddof=1))
-    return bias, bias - spread, bias + spread
+def limits_of_agreement(values: Floats) -> tuple[float, ...]:
+    return astuple(limits_of_differences(values[:, 0] - values[:, 1]))
 
 
 def agreement_rows(pairs: Sequence[Pairs]) -> Iterator[Row]:

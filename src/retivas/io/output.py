@@ -11,6 +11,7 @@ SETTINGS, INDEX, KEPT_MANIFEST = "retivas.json", "retivas.sqlite", "retivas_mani
 TABLE, SEGMENTS, DICTIONARY = "results.csv", "segments.csv", "dictionary.csv"
 UNMATCHED = "manifest_rows_without_photo.csv"
 CORRECTIONS, CORRECTED, DROPPED, SET_ASIDE = "corrections", "corrected", "dropped", "set_aside"
+STUDY = "study"
 # The folders that have a picture for each photo, and the ending that it adds to the photo's name.
 LAYERS = dict.fromkeys(("vessels", "field", "artery_vein", "disc", "cup", "score", "artery_score"), ".png")
 LAYERS["overlay"] = ".jpg"
@@ -26,7 +27,7 @@ def is_output_folder(folder: Path) -> bool:
 
 def is_written_by_us(folder: Path) -> bool:
     """Whether a folder holds pictures that retivas wrote, which must not be taken for photos."""
-    return folder.name in NAMES and is_output_folder(folder.parent)
+    return folder.name in (*NAMES, STUDY) and is_output_folder(folder.parent)
 
 
 def layer_path(layer: str, name: str) -> str:

@@ -2,11 +2,13 @@
 
 import math
 import numbers
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from retivas.errors import PhotoError, RetivasError
 from retivas.imaging.field import Field
+from retivas.imaging.outlines import Outline
 from retivas.io.photos import Photo
+from retivas.measure.scale import DISC, Assumptions
 
 _PIXEL_UM = (0.5, 150)
 _FIELD_MM = (1.5, 45)  # from a crop about the disc to an ultra-wide field
@@ -21,10 +23,21 @@ class PhotoInfo:
     eye: str | None = None
     eye_source: str | None = None
     doubts: tuple[str, ...] = ()
+    disc_diameter_um: float | None = None  # to be assumed, if there is no pixel size
 
     @classmethod
-    def of(cls, photo: Photo, field: Field, pixel_size_um: float | None, eye: str | None) -> "PhotoInfo":
-        """What the user gives wins over the file's header. An implausible size in a header is set aside."""
+    def of(
+        cls,
+        photo: Photo,
+        field: Field,
+        pixel_size_um: float | None,
+        eye: str | None,
+        assumed: Assumptions = Assumptions(),
+    ) -> "PhotoInfo":
+        """What the user gives wins over the file's header, and that over an assumption.
+
+        An implausible size in a header is set aside.
+        """
         size, size_source = (photo.header.pixel_size_um, HEADER) if pixel_size_um is None else (pixel_size_um, GIVEN)
         side, side_source = (photo.header.eye, HEADER) if eye is None else (to_side(eye), GIVEN)
         doubts = photo.header.doubts if pixel_size_um is None else ()
@@ -36,7 +49,19 @@ class PhotoInfo:
             if size_source == GIVEN:
                 raise
             size, doubts = None, (f"the DICOM header's pixel spacing was not used: {error}",)
-        return cls(size and float(size), size_source if size else None, side, side_source if side else None, doubts)
+        if not size and assumed.field_angle:
+            if len(field.outline) > 4:
+                size, size_source = assumed.by_field(field)
+            else:
+                doubts += ("the photo shows no round field, so the field angle gives no pixel size",)
+        sources = size_source if size else None, side_source if side else None
+        return cls(size and float(size), sources[0], side, sources[1], doubts, assumed.disc_diameter_um)
+
+    def with_disc(self, disc: Outline | None) -> "PhotoInfo":
+        """With the pixel size that an assumed diameter gives. It waits until now, as the disc may be corrected."""
+        if self.pixel_size_um or not (disc and self.disc_diameter_um):
+            return self
+        return replace(self, pixel_size_um=self.disc_diameter_um / disc.diameter, pixel_size_source=DISC)
 
 
 def to_side(text: str) -> str:

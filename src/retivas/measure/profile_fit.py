@@ -40,10 +40,10 @@ class Fits:
     sigmas: Floats
     reflexes: Floats
     areas: Floats  # of the shade, in pixels of full darkness; blur leaves this as it is
+    is_found: Mask
     width_variances: Floats
     sigma_variances: Floats
     misfits: Floats
-    is_found: Mask
 
 
 def fit_profiles(profiles: Profiles, shape: str, priors: Priors) -> Fits:
@@ -57,7 +57,7 @@ def fit_profiles(profiles: Profiles, shape: str, priors: Priors) -> Fits:
     is_found = is_like_mask & (depths * widths / seen > _LEAST_DEPTH) & (np.abs(fits[:, _CENTRE]) < 0.35 * masked + 1)
     reflexes = fits[:, _REFLEX] / depths.clip(_LEAST_DEPTH)
     areas = widths * depths * (1 - REFLEX_AREA * reflexes) / fits[:, _LEVEL].clip(1)
-    return Fits(widths, fits[:, _CENTRE], sigmas, reflexes, areas, *fits[:, _UNKNOWNS:].T, is_found)
+    return Fits(widths, fits[:, _CENTRE], sigmas, reflexes, areas, is_found, *fits[:, _UNKNOWNS:].T)
 
 
 @kernel

@@ -38,12 +38,13 @@ class Profiles:
     def segment_means(self, most: int) -> "Profiles":
         """The mean profiles of the best segments."""
         segments = self.best_segments(most)
-        levels, steps, half_widths, neighbours, rims = (
-            np.array([pool(values[members], axis=0) for members in segments])
-            for values, pool in (
-                *((each, np.mean) for each in (self.levels, self.steps, self.half_widths)),
-                *((each, np.median) for each in (self.neighbours, self.rims)),
-            )
+        levels, steps, half_widths = (
+            np.array([values[members].mean(axis=0) for members in segments])
+            for values in (self.levels, self.steps, self.half_widths)
+        )
+        neighbours, rims = (
+            np.array([np.median(values[members], axis=0) for members in segments])
+            for values in (self.neighbours, self.rims)
         )
         firsts = self[np.array([members[0] for members in segments])]
         return replace(firsts, levels=levels, steps=steps, half_widths=half_widths, neighbours=neighbours, rims=rims)

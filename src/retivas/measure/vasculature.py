@@ -26,9 +26,11 @@ class Stations:
     """Places at which the width was measured, each from the mean profile of a short stretch."""
 
     places: Points
+    normals: Points
     edges: Points  # (n, 2)
     widths: Floats
     errors: Floats  # as a share of the width
+    clearances: Floats  # to the nearest other vessel, or the rim
     profiles: Floats  # (n, samples) of brightness
     steps: Floats  # pixels between a profile's samples
 
@@ -36,7 +38,7 @@ class Stations:
     def joined(cls, parts: list["Stations"]) -> "Stations":
         return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
-    def __getitem__(self, chosen: slice | Mask) -> "Stations":
+    def __getitem__(self, chosen: slice | Mask | Integers) -> "Stations":
         return Stations(*[values[chosen] for values in vars(self).values()])
 
 
@@ -105,9 +107,10 @@ class Tracer:
         fitted = fit_widths(profiles, optics)
         across = fitted.centres[:, None] + fitted.widths[:, None] * [-0.5, 0.5]
         edges = profiles.places[:, None] + profiles.normals[:, None] * across
-        stations = Stations(profiles.places, edges, fitted.widths, fitted.errors, profiles.levels, profiles.steps)[
-            fitted.is_found
-        ]
+        clearances = np.hstack([profiles.neighbours, profiles.rims]).min(axis=1)
+        measured = edges, fitted.widths, fitted.errors, clearances
+        stations = Stations(profiles.places, profiles.normals, *measured, profiles.levels, profiles.steps)
+        stations = stations[fitted.is_found]
         firsts = [0, *np.searchsorted(tracing.at[fitted.is_found], lines.stops).tolist()]
 
         zoom = self.frame.field.diameter / self.frame.diameter

@@ -35,14 +35,14 @@ def doubts_of_disc(retina: Retina, *_: object) -> list[Doubt]:
 
 
 def doubts_of_widths(retina: Retina, kind: str, zone: Zone) -> Iterator[Doubt]:
-    yield from _doubts_of_photo(retina, _LEAST_QUALITY_FOR_WIDTHS)
+    yield from doubts_of_photo(retina)
     yield from doubts_of_disc(retina) if zone.radii else ()
 
 
 def doubts_of_map(retina: Retina, kind: str, zone: Zone) -> Iterator[Doubt]:
     """For what counts the thin vessels too, which are the first to go. A user's own map does not rest on the photo."""
     if not retina.has_own_vessels:
-        yield from _doubts_of_photo(retina, _LEAST_QUALITY_FOR_MAP)
+        yield from doubts_of_photo(retina, _LEAST_QUALITY_FOR_MAP)
         if retina.landmarks.disc and retina.codes is not None and has_hidden_trunk(retina):
             yield _HIDDEN
     yield from doubts_of_disc(retina) if zone.radii else ()
@@ -64,7 +64,7 @@ def _is_disc_cut(retina: Retina) -> bool:
 
 
 @remembered
-def _doubts_of_photo(retina: Retina, least_quality: float) -> list[Doubt]:
+def doubts_of_photo(retina: Retina, least_quality: float = _LEAST_QUALITY_FOR_WIDTHS) -> list[Doubt]:
     disc = retina.landmarks.disc
     scale = disc.diameter if disc else retina.field_of_view.diameter / _DISCS_ACROSS_FIELD
     tests = {

@@ -42,7 +42,7 @@ class Exporter:
     def write_small(self, name: str, content: bytes) -> None:
         """A file whose checksum serves as its revision."""
         if not self._is_current(name, revision := hashlib.sha256(content).hexdigest()):
-            self._write(name, [content], content.isascii(), revision)
+            self._write(name, [content], content.isascii() or not name.endswith(".csv"), revision)
 
     def remove(self, name: str) -> None:
         self._set_aside_if_edited(name)

@@ -25,6 +25,7 @@ from retivas.io.output import CORRECTED, layer_path
 from retivas.io.photos import Photo
 from retivas.io.tables import csv_line, to_text
 from retivas.measure.photo_info import PhotoInfo
+from retivas.measure.scale import DISC
 from retivas.methods.protocol import VesselMap
 from retivas.parameters import Parameters
 from retivas.store.results import Result, digest
@@ -110,9 +111,9 @@ def restore(folder: Path, result: Result, photo: Photo) -> Eye:
         known_optics=stored["optics"] and Optics(**stored["optics"]),
     )
     side, side_source = (None, None) if values["eye_source"] == "detected" else (values["eye"], values["eye_source"])
-    info = PhotoInfo(
-        values["pixel_size_um"], values["pixel_size_source"], side, side_source, (*stored["header_doubts"],)
-    )
+    is_by_disc = values["pixel_size_source"] == DISC
+    size, size_source = (None, None) if is_by_disc else (values["pixel_size_um"], values["pixel_size_source"])
+    info = PhotoInfo(size, size_source, side, side_source, (*stored["header_doubts"],), stored["disc_diameter_um"])
     working = VesselMap(retina.frame, retina.frame.to_working(vessels.view(np.uint8)).astype(np.float32))
     found = Segmentation(photo, vessels, field.mask(photo.shape), result.made_with["method"], Parameters(), working)
     doubts = tuple(Doubt(*each) for each in stored["doubts"])
@@ -164,6 +165,7 @@ def _geometry(eye: Eye) -> str:
         "class_doubts": eye.retina.class_doubts and eye.retina.class_doubts.to_json(),
         "optics": vars(eye.retina.optics) if eye.retina.optics.blur is not None else None,
         "header_doubts": eye.info.doubts,
+        "disc_diameter_um": eye.info.disc_diameter_um,
         "doubts": eye.doubts,
         "origins": eye.origins,
     }

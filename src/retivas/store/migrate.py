@@ -170,7 +170,7 @@ def _read_record(path: Path, home: str, name: str) -> Result | None:
     geometry, segments = None, b""
     if stored := _read_json(path / f"{home}landmarks/{name}.json"):
         added = {"header_doubts": stored["facts"]["doubts"], "landmark_doubts": {}, "doubts": [], "origins": {}}
-        added |= {"class_doubts": None, "optics": None}
+        added |= {"class_doubts": None, "optics": None, "disc_diameter_um": None}
         geometry = json.dumps(stored | added)
     with suppress(FileNotFoundError):
         segments = (path / f"{home}segments/{name}.csv").read_bytes().replace(b"\n", b",,\n")  # two new columns

@@ -101,7 +101,13 @@ def dictionary(
 
 def table_columns(described: Sequence[Row], manifest_columns: Sequence[str]) -> list[str]:
     ours = [row["column"] for row in described if row["file"] == TABLE]
-    return [*ours[: len(_FIRST)], *manifest_columns, *ours[len(_FIRST) :]]
+    # Micrometres come last, as they are empty without a scale.
+    rest = sorted(ours[len(_FIRST) :], key=is_metric)
+    return [*ours[: len(_FIRST)], *manifest_columns, *rest]
+
+
+def is_metric(column: str) -> bool:
+    return column.endswith(("_um", "_um2")) and column != "pixel_size_um"
 
 
 def build_row(

@@ -11,7 +11,9 @@ from retivas.io.output import KEPT_MANIFEST
 from retivas.io.sheets import Sheet
 
 STAGES = ("vessels", "artery_vein", "disc")
-OPTIONS = ("manifest", "pixel_size_um", *STAGES)
+ASSUMPTIONS = ("disc_diameter_um", "field_angle")
+_NUMBERS = ("pixel_size_um", *ASSUMPTIONS)
+OPTIONS = ("manifest", *_NUMBERS, *STAGES)
 UNKNOWN_MASKS = "unknown_masks"  # masks were supplied, but there is no record of which
 
 
@@ -26,6 +28,8 @@ class Supplied:
             choices = ", ".join(map(_spelled, OPTIONS))
             raise RetivasError(f"cannot forget '{_spelled(min(unknown))}'; the choices are {choices} and all")
         settled = set(OPTIONS) if "all" in forgotten else forgotten | given.keys()
+        if given.keys() & ASSUMPTIONS:  # one replaces the other
+            settled.update(ASSUMPTIONS)
         if UNKNOWN_MASKS in stored and settled.isdisjoint(STAGES):
             raise RetivasError(
                 f"{folder} seems to be made with masks of your own, of which it has no record. Give --vessels, "
@@ -49,7 +53,7 @@ class Supplied:
 
     def remembered_by_name(self) -> str:
         """The remembered options that are matched to photos by their names."""
-        return " and ".join(f"--{_spelled(name)}" for name in self.remembered if name != "pixel_size_um")
+        return " and ".join(f"--{_spelled(name)}" for name in self.remembered if name not in _NUMBERS)
 
     def notice(self) -> str:
         options = ", ".join(f"--{_spelled(name)} {self.values[name]}" for name in self.remembered)
@@ -61,7 +65,7 @@ class Supplied:
 
     def _recall(self, name: str) -> Any:
         stored = self._stored[name]
-        if name == "pixel_size_um":
+        if name in _NUMBERS:
             return stored
         ways = [*stored, KEPT_MANIFEST] if name == "manifest" else stored
         if not (path := next(existing(self._folder, ways), None)):

@@ -27,7 +27,10 @@ INFO_COLUMNS = {
     "eye_source": ("text", "given, manifest, dicom or detected"),
     "eye_detected": ("text", "right if the disc lies to the right of the fovea, or of where the fovea would be"),
     "pixel_size_um": ("micrometres", "The side of a pixel on the retina"),
-    "pixel_size_source": ("text", "given (by --pixel-size-um or in Python), manifest or dicom"),
+    "pixel_size_source": (
+        "text",
+        "given, manifest or dicom; or, if you asked to assume it, disc, field_angle or axial_length",
+    ),
 }
 _NAMES_IN_A_NOTE = 3
 _DISC_MM = (0.9, 3)
@@ -49,6 +52,7 @@ class Panel:
 @remembered
 def measure(retina: Retina, info: PhotoInfo, only: tuple[str, ...] = ()) -> Panel:
     """Every column, or ``only`` those with these stems."""
+    info = info.with_disc(retina.landmarks.disc)
     seen, pixel_size_um = retina.landmarks.side, info.pixel_size_um
     known = info.eye or seen, info.eye_source or (seen and "detected"), seen, pixel_size_um, info.pixel_size_source
     values: dict[str, Value | None] = dict(zip(INFO_COLUMNS, known, strict=True))

@@ -69,6 +69,15 @@ MEASUREMENTS = [
         _marks,
         is_of_eye=False,
     ),
+    Measurement(
+        "field_diameter",
+        Unit("_px", "pixels"),
+        "The diameter of the camera's field",
+        "of the uncut circle; the diagonal of a picture with no border",
+        lambda eye, *_: eye.field_of_view.diameter,
+        _marks,
+        is_of_eye=False,
+    ),
     *_place("disc", "The disc's centre", "the centroid", lambda eye: eye.centre),
     Measurement(
         "disc_diameter",

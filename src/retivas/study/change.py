@@ -1,0 +1,75 @@
+"""How the vessels changed between two photos of one eye, on the same stretches of the same vessels."""
+
+from dataclasses import astuple, dataclass, field
+
+from retivas.arrays import Floats, Points
+from retivas.errors import PhotoError
+from retivas.eye import Eye
+from retivas.flags import Flag
+from retivas.measure.retina import KINDS, Retina
+from retivas.measure.verdicts import doubts_of_photo
+from retivas.statistics import Estimate
+from retivas.study.alignment import Alignment, align
+from retivas.study.tortuosity_change import tortuosity_changes
+from retivas.study.width_change import width_changes
+
+NOT_THE_SAME = "the vessels do not match: these are two eyes, or the photos have too little in common"
+CHANGE_COLUMNS = [
+    *(
+        f"{kind}_{name}_change{end}"
+        for name in ("width", "tortuosity")
+        for kind in KINDS
+        for end in ("", "_low", "_high")
+    ),
+    *("matched_places", "magnification", "agreement"),
+]
+
+
+@dataclass(frozen=True, eq=False)
+class Change:
+    """From the first photo to the second. Estimates are by "artery", "vein" and "vessel", where they can be had.
+
+    Attributes:
+        widths: 0.02 for 2 % wider.
+        tortuosities: the difference in arc over chord.
+        places: where widths were compared, as x + iy in the first photo.
+        local_widths: the change of width about each of those places.
+    """
+
+    alignment: Alignment = field(repr=False)
+    widths: dict[str, Estimate]
+    tortuosities: dict[str, Estimate]
+    places: Points = field(repr=False)
+    local_widths: Floats = field(repr=False)
+
+    @property
+    def row(self) -> dict[str, float | None]:
+        """By column of changes.csv."""
+        estimates = (each.get(kind) for each in (self.widths, self.tortuosities) for kind in KINDS)
+        values = [part for each in estimates for part in (astuple(each) if each else [None] * 3)]
+        values += [len(self.places), self.alignment.magnification, self.alignment.agreement]
+        return dict(zip(CHANGE_COLUMNS, values, strict=True))
+
+
+def compare(first: Eye, second: Eye) -> Change:
+    """Measure the change between two results of `analyze` for one eye.
+
+    The photos may differ in turn, magnification, blur and camera.
+
+    Raises:
+        PhotoError: if the photos cannot be aligned, or either is too poor for widths.
+    """
+    if not (alignment := align(first.retina, second.retina)):
+        raise PhotoError(NOT_THE_SAME)
+    return measure_change(first.retina, second.retina, alignment)
+
+
+def measure_change(first: Retina, second: Retina, alignment: Alignment) -> Change:
+    for title, retina in (("first", first), ("second", second)):
+        # Blur is fitted, and widens the interval.
+        for doubt in (each for each in doubts_of_photo(retina) if each.flag != Flag.BLURRED):
+            raise PhotoError(f"in the {title}, {doubt.message}")
+    widths, places, local = width_changes(first, second, alignment)
+    if not widths:
+        raise PhotoError("too few vessels can be measured in both photos")
+    return Change(alignment, widths, tortuosity_changes(first, second, alignment), places, local)
