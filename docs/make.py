@@ -74,7 +74,7 @@ def photograph_viewer():
             page.goto(address)
             page.click("#photos tbody tr")
             wait_for_eye(page)
-            page.mouse.move(*on_screen(page, 800, 422, 1411, 1411))
+            page.mouse.move(*on_screen(page, 800, 422))
             page.wait_for_selector("#tip")
             page.screenshot(path=DOCS / "pictures" / "viewer.jpg", quality=88)
 

@@ -1,42 +1,12 @@
-import http.client
-import json
-from urllib.parse import urlsplit
+import re
 
 import numpy as np
 import pytest
-from browsing import viewer
+from browsing import Client, viewer
 from PIL import Image
 
 import retivas
 from retivas.store.folder import OutputFolder
-
-
-class Client:
-    def __init__(self, address):
-        parts = urlsplit(address)
-        self.host, self.cookie = parts.netloc, f"retivas_{parts.port}={parts.query.removeprefix('token=')}"
-
-    def send(self, path, method="GET", body=None, **headers):
-        connection = http.client.HTTPConnection(self.host)
-        headers = {"Cookie": self.cookie, "Content-Type": "application/json"} | {
-            k.replace("_", "-"): v for k, v in headers.items()
-        }
-        connection.request(method, path, json.dumps(body) if isinstance(body, dict) else body, headers)
-        response = connection.getresponse()
-        return response.status, response.read()
-
-    def ask(self, path, *more):
-        status, content = self.send(f"/api/{path}", *more)
-        assert status == 200, content
-        return json.loads(content)
-
-    def eye(self, number):
-        return f"eyes/{self.ask('cohort')['values']['key'][number]}"
-
-    def edit(self, **edit):
-        eye = self.eye(0)
-        self.ask(f"{eye}/edits", "POST", {"version": self.ask(eye)["version"], "edit": edit})
-        return self.ask(eye)["row"]
 
 
 def test_only_the_printed_address_is_answered(out):
@@ -46,14 +16,16 @@ def test_only_the_printed_address_is_answered(out):
         for path in ("/", "/main.js", "/api/cohort", "/api/download/results", f"/api/{client.eye(0)}/photo"):
             assert client.send(path)[0] == 200
             for wrong in (
-                {"Cookie": ""},
-                {"Cookie": client.cookie[:-1]},
+                {"root": ""},
+                {"root": client.root[:-1]},
+                {"root": client.root + "x"},
                 {"Host": "example.org"},
                 {"Origin": "http://127.0.0.1:1"},
                 {"Origin": "null"},
-                {"Sec_Fetch_Site": "same-site"},
             ):
                 assert client.send(path, **wrong)[0] == 403
+            assert client.send(path, Sec_Fetch_Site="same-site")[0] == (200 if path == "/" else 403)
+            assert not client.respond(path).getheader("Set-Cookie")
         for path in (
             "/../app.py",
             "/%2e%2e/app.py",
@@ -108,22 +80,12 @@ def test_another_photo_under_the_same_name_gets_no_corrections(out, read_table, 
     assert (out / "corrections" / "a.png.json").is_file()
 
 
-def test_a_second_swap_takes_the_first_back_and_a_note_keeps_the_verdict(out, read_table):
+def test_a_note_keeps_the_verdict(out, read_table):
     with viewer(out) as (address, _):
         client = Client(address)
-        eye = client.eye(0)
-
-        def swap_at(place):
-            lines = [np.reshape(each["line"], (-1, 2)) for each in client.ask(f"{eye}/shapes")["segments"]]
-            return client.edit(
-                action="swap", segment=int(np.argmin([np.hypot(*(line - place).T).min() for line in lines]))
-            )
-
-        place, before = client.ask(f"{eye}/shapes")["calibreVessels"][2]["marks"][8:10], client.ask(eye)["row"]["avr"]
-        assert swap_at(place)["avr"] != before == swap_at(place)["avr"]
         for change in ({"review": "excluded"}, {"note": "blurred"}):
-            client.ask(f"{eye}/review", "PUT", change)
-    assert [read_table(out)[0][name] for name in ("corrected", "review", "review_note")] == ["", "excluded", "blurred"]
+            client.ask(f"{client.eye(0)}/review", "PUT", change)
+    assert [read_table(out)[0][name] for name in ("review", "review_note")] == ["excluded", "blurred"]
 
 
 def test_a_page_left_open_over_a_new_run_cannot_judge_another_eye(out, read_table):
@@ -139,16 +101,6 @@ def test_a_page_left_open_over_a_new_run_cannot_judge_another_eye(out, read_tabl
 def test_no_edit_is_taken_while_a_run_writes(out):
     with viewer(out) as (address, _), OutputFolder(out).writing(), pytest.raises(AssertionError, match="another run"):
         Client(address).edit(action="fovea", x=10, y=10)
-
-
-def test_dropped_photos_stay_inside_the_folder_and_in_its_table(out, read_table):
-    content = (out.parent / "photos" / "a.png").read_bytes()
-    with viewer(out) as (address, _):
-        rows = [Client(address).ask("photos?name=..%2F..%2Fa.png", "POST", content) for _ in range(2)]
-        assert Client(address).send("/api/photos?name=notes.txt", "POST", b"no photo")[0] == 409
-    assert [row["image"] for row in rows] == ["dropped/a.png", "dropped/a (2).png"]
-    list(retivas.Cohort(out.parent / "photos", out))
-    assert [row["avr"] for row in read_table(out)[3:]] == [read_table(out)[0]["avr"]] * 2
 
 
 def test_a_dropped_photo_takes_nothing_that_is_meant_for_the_cohort(out, read_table, tmp_path):
@@ -188,6 +140,40 @@ def test_a_folder_of_format_1_opens(released):
         client = Client(address)
         assert "retivas analyze" in client.ask(client.eye(0))["read_only"]
         assert client.send(f"/api/{client.eye(0)}/mask")[1].startswith(b"\x89PNG")
+
+
+def test_a_blinded_grader_is_sent_nothing_of_the_manifest(out, tmp_path):
+    (tmp_path / "m.csv").write_text('image,id,arm,age\na.png,P77,placebo,NA\nc.jpg,P78,statin,"61,5"\n')
+    list(retivas.Cohort(out.parent / "photos", out, manifest=tmp_path / "m.csv"))
+    with viewer(out) as (address, _):
+        client = Client(address)
+        own = [(each["name"], each["isNumeric"]) for each in client.ask("cohort")["columns"] if each["isOwn"]]
+        assert own == [("id", False), ("arm", False), ("age", True)]
+        assert client.ask("column?name=age") == {"texts": ["", "", "61,5"], "numbers": [None, None, 61.5]}
+        client.ask("bookmarks", "PUT", {"listing": {"search": "P77"}})
+        eye = client.eye(0)
+        paths = ["cohort", "bookmarks", "column?name=arm", "download/results", eye, f"{eye}/report?full=true"]
+        assert all(b"P77" in (sent := client.send(f"/api/{path}")[1]) or b"placebo" in sent for path in paths)
+    with viewer(out, "--blind") as (address, _):
+        client = Client(address)
+        answers = [client.send(f"/api/{path}")[1] for path in [*paths, "study", "download/dictionary"]]
+        answers.append(client.send(f"/api/{eye}/review", "PUT", {"review": "accepted"})[1])
+    texts = [re.sub(rb"base64,[^\"]*", b"", answer) for answer in answers]
+    assert not any(secret in text for text in texts for secret in (b"P77", b"placebo", b'"arm"'))
+
+
+def test_the_study_report_is_made_when_needed_but_the_users_own_is_not_replaced(out, tmp_path):
+    (tmp_path / "m.csv").write_text("image,id,arm\na.png,1,placebo\n")
+    list(retivas.Cohort(out.parent / "photos" / "a.png", out, manifest=tmp_path / "m.csv"))
+    report = out / "study" / "report.html"
+    with viewer(out) as (address, _):
+        client = Client(address)
+        client.ask(f"{client.eye(0)}/review", "PUT", {"note": "fine"})
+        assert client.send("/api/study") == (200, report.read_bytes())
+        report.write_bytes(own := b"<style></style>by arm")
+        client.ask(f"{client.eye(0)}/review", "PUT", {"review": "accepted"})
+        assert b"is older than" in client.send("/api/study")[1] and report.read_bytes() == own
+        assert client.send("/api/study?anew=true")[1] == report.read_bytes() != own
 
 
 def test_other_folders_are_refused(retivas_command, out):

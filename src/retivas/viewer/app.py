@@ -15,8 +15,9 @@ from retivas.store.results import digest
 from retivas.viewer.eye_routes import eye_routes, json_response
 from retivas.viewer.guard import LARGEST_UPLOAD
 from retivas.viewer.session import FolderBusy, ReviewSession
+from retivas.viewer.study_report import study_report
 
-_OF_REPORT = {"Content-Security-Policy": "sandbox; default-src 'none'; img-src data:; style-src 'unsafe-inline'"}
+_OF_REPORT = {"Content-Security-Policy": "default-src 'none'; img-src data:; style-src 'unsafe-inline'"}
 
 
 def create_app(session: ReviewSession, models: dict[str, Path | None]) -> FastAPI:
@@ -77,6 +78,11 @@ def create_app(session: ReviewSession, models: dict[str, Path | None]) -> FastAP
         if session.trouble or not path.is_file():
             raise RetivasError(session.trouble or f"this folder has no {path.name}")
         return FileResponse(path, filename=path.name)
+
+    @app.get("/api/study")
+    def study(anew: bool = False) -> Response:
+        refuse_if_blind()
+        return Response(study_report(session, anew), headers=_OF_REPORT, media_type="text/html")
 
     @app.post("/api/photos")
     async def add_photo(name: Annotated[str, Query(max_length=1000)], request: Request, too_large: bool = False) -> Any:

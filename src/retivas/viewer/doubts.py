@@ -14,17 +14,17 @@ _WEIGHTS_AND_WORDS: dict[str, tuple[int, str]] = {
     Flag.HIDDEN_TRUNK: (12, "hidden trunk"),
     Flag.SIDE_DISAGREES: (8, "looks like the other eye"),
     Flag.NO_DISC: (8, "no disc"),
-    Flag.TOO_FEW_VESSELS: (3, "too few vessels"),
     Flag.CUT_OFF_TRUNK: (2, "trunks cut off"),
     Flag.DOUBTFUL_FOVEA: (2, "doubtful fovea"),
-    # These say how the row was made, or are usual in a sound photo.
-    **{flag: (0, flag.replace("_", " ")) for flag in (Flag.DOUBTS_LIFTED, Flag.RAW_VALUES, Flag.NO_FOVEA, Flag.NO_CUP)},
 }
-OUTLIER_WEIGHT = 10
+# These say how the row was made, or are usual in a sound photo.
+_HARMLESS = (Flag.DOUBTS_LIFTED, Flag.RAW_VALUES, Flag.NO_FOVEA, Flag.NO_CUP, Flag.TOO_FEW_VESSELS)
+OUTLIER_WEIGHT, NO_AVR_WEIGHT = 10, 3
 
 
 def describe_flag(flag: str) -> tuple[int, str]:
-    return _WEIGHTS_AND_WORDS.get(flag) or (4 if flag in WITHHOLDING else 1, flag.replace("_", " "))
+    weight = 0 if flag in _HARMLESS else 4 if flag in WITHHOLDING else 1
+    return _WEIGHTS_AND_WORDS.get(flag, (weight, flag.replace("_", " ")))
 
 
 @cache

@@ -9,6 +9,7 @@ import numpy as np
 from fastapi import APIRouter, Depends, HTTPException
 from fastapi.responses import Response
 
+from retivas.errors import RetivasError
 from retivas.io.masks import UNKNOWN
 from retivas.viewer import pictures
 from retivas.viewer.messages import Change, Judgement
@@ -68,6 +69,17 @@ def eye_routes(session: ReviewSession, models: dict[str, Path | None]) -> APIRou
     @router.get("/photo")
     def photo(name: Name) -> Response:
         picture = pictures.photo_jpeg(session.photo(name), folder.path, session.row(name))
+        return Response(picture, media_type="image/jpeg")
+
+    @router.get("/aligned/{other}")
+    def aligned(name: Name, other: str) -> Response:
+        """Another photo, laid onto this one's pixels."""
+        from retivas.study.alignment import align
+
+        first, second = (session.eye(each).eye for each in (name, name_of(other)))
+        if not (alignment := align(first.retina, second.retina)):
+            raise RetivasError("Their vessels do not match: they show different eyes, or share too little.")
+        picture = pictures.warped_jpeg(second.photo, second.field, alignment.to_second, first.photo.shape)
         return Response(picture, media_type="image/jpeg")
 
     small = lru_cache(2000)(lambda path, sha256: pictures.thumbnail(path))

@@ -1,11 +1,13 @@
 """The pictures that the page shows. Neither a photo's metadata nor text outside its field reaches the browser."""
 
+from collections.abc import Callable
 from pathlib import Path
 
+import cv2
 import numpy as np
 import simplejpeg
 
-from retivas.arrays import Bytes
+from retivas.arrays import Bytes, Mask, Points
 from retivas.drawing.pictures import CODE_COLOURS, blanked, shrunk
 from retivas.io.masks import UNKNOWN, to_codes
 from retivas.io.photos import Photo
@@ -13,6 +15,7 @@ from retivas.io.pictures import read_picture
 from retivas.io.png import encode_png
 
 THUMBNAIL_SIDE = 200
+_CELL = 8
 
 
 def _jpeg(pixels: Bytes) -> bytes:
@@ -24,6 +27,16 @@ def photo_jpeg(photo: Photo, folder: Path, row: dict[str, str]) -> bytes:
     """Within the stored field, which the user's own masks may have widened."""
     field = _stored_layer(folder, row, "field")
     return _jpeg(blanked(photo.pixels, field > 0 if field is not None and field.shape == photo.shape else None))
+
+
+def warped_jpeg(photo: Photo, field: Mask, source_of: Callable[[Points], Points], shape: tuple[int, int]) -> bytes:
+    """A picture of that shape, each pixel of which is taken from the place in the photo that ``source_of`` gives."""
+    # The map is smooth, so it is worked out on a coarse grid that overhangs the picture by one cell.
+    rows, columns = ((np.arange(-1, side // _CELL + 2) + 0.5) * _CELL - 0.5 for side in shape)
+    coarse = source_of(columns + 1j * rows[:, None])
+    fine = cv2.resize(np.dstack([coarse.real, coarse.imag]).astype(np.float32), None, fx=_CELL, fy=_CELL)
+    across, down = cv2.split(fine[_CELL : _CELL + shape[0], _CELL : _CELL + shape[1]])
+    return _jpeg(cv2.remap(blanked(photo.pixels, field), across, down, cv2.INTER_LINEAR))
 
 
 def thumbnail(path: Path) -> bytes:

@@ -11,14 +11,14 @@ from retivas.io.output import TABLE
 from retivas.io.tables import Row
 from retivas.store.folder import OutputFolder
 from retivas.store.results import digest
-from retivas.viewer.doubts import OUTLIER_WEIGHT, describe_flag, weight_of
+from retivas.viewer.doubts import NO_AVR_WEIGHT, OUTLIER_WEIGHT, describe_flag, weight_of
 
 _TEXTS = ("image", "id", "status", "message", "flags", "eye", "review", "corrected")
 _NUMBERS = ("quality", "crae_px", "crve_px", "avr")
 _WATCHED = ("avr", "crae_px", "crve_px", "artery_tortuosity", "vein_tortuosity", "vessel_density", "disc_diameter_px")
 _OUTLYING = 3.5  # robust standard deviations from the median (Iglewicz and Hoaglin 1993)
 _FEWEST_FOR_OUTLIERS = 8
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "missing", "unknown", ".", "-", "?"}
+_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "missing", ".", "-", "?"}
 _LEAST_NUMBERS = 0.5  # the share of its filled cells from which a column of the user's can be plotted
 
 
@@ -80,7 +80,7 @@ class Table:
     def column(self, name: str) -> dict[str, list[Any]]:
         """Each cell as a text and as a number. One that says that it is missing is empty in both."""
         cells = self._texts(name, [row.get(name) for _, row in self._folder.index.rows([name])])
-        texts = ["" if cell.strip().casefold() in _MISSING - {"none", "unknown"} else cell for cell in cells]
+        texts = ["" if cell.strip().casefold() in _MISSING else cell for cell in cells]
         return {"texts": texts, "numbers": _without_nan(_numbers(texts))}
 
     def same_eye_as(self, name: str) -> list[str]:
@@ -105,10 +105,12 @@ class Table:
 
     def _doubts(self, outliers: list[str]) -> list[float]:
         """Higher for a more doubtful eye. Under 1 nothing is doubted, and AVR's relative error gives the order."""
-        errors = np.nan_to_num(_numbers(self._cells["avr_se"]) / _numbers(self._cells["avr"]).clip(1e-3), nan=0.9)
+        errors = (_numbers(self._cells["avr_se"]) / _numbers(self._cells["avr"]).clip(1e-3)).clip(0, 0.9)
+        errors[np.isnan(errors)] = 0
+        lacks_avr = np.isnan(_numbers(self._cells["avr"])) & ("avr" in self._folder.index.state("columns"))
         weights = [weight_of(cell or "") for cell in self._cells["flags"]]
         is_outlier = np.array([bool(each) for each in outliers])
-        return (weights + OUTLIER_WEIGHT * is_outlier + errors.clip(0, 0.9)).round(3).tolist()
+        return (weights + OUTLIER_WEIGHT * is_outlier + NO_AVR_WEIGHT * lacks_avr + errors).round(3).tolist()
 
     def _outliers(self) -> list[str]:
         """For each eye, the watched columns in which it lies far from the others that are not excluded."""

@@ -1,5 +1,6 @@
 // Requests to the viewer. Addresses are relative, so each starts with the token.
 
+export const RETRY_MS = 2000;
 const STOPPED = "The viewer does not answer. If it has stopped, start it again and open the address that it prints.";
 const RESTARTED = "The viewer was started again. Open the new address that it printed.";
 

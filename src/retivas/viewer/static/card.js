@@ -5,13 +5,12 @@
 import { ask } from "./api.js";
 import { COLOURS } from "./colours.js";
 import { $, canvas, element, freshContext, shown } from "./dom.js";
-import { axis, clamp } from "./geometry.js";
+import { axis } from "./geometry.js";
 import { hoveredSegment } from "./scene.js";
 import { state, update, watch } from "./state.js";
 
 const DELAY_MS = 60; // so that a pointer that only passes asks for nothing
 const MARGIN = { left: 28, right: 26, top: 4, bottom: 16 };
-const GAP = 24; // between the pointer and the card
 let timer = 0;
 
 function askForCard() {
@@ -48,9 +47,9 @@ function show() {
     ...figures.flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]),
   );
   $("tip-profile").hidden = !profile;
-  const [x, y] = pointer.onScreen;
-  tip.style.left = `${x + GAP + tip.offsetWidth < stage.width ? x + GAP : Math.max(0, x - GAP - tip.offsetWidth)}px`;
-  tip.style.top = `${clamp(y + GAP, 0, stage.height - tip.offsetHeight)}px`;
+  // In a corner, where it hides neither the vessel nor its neighbours.
+  tip.classList.toggle("right", pointer.onScreen[0] < stage.width / 2);
+  tip.classList.toggle("low", pointer.onScreen[1] < stage.height / 2);
   if (profile) drawProfile(profile);
 }
 

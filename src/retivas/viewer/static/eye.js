@@ -2,7 +2,7 @@
 
 /** @import { Facts, OpenEye } from "./types.js" */
 
-import { ask, messageOf, picture } from "./api.js";
+import { ask, messageOf, picture, RETRY_MS } from "./api.js";
 import { carryComparison } from "./compare.js";
 import { $ } from "./dom.js";
 import { frame } from "./stage.js";
@@ -54,19 +54,28 @@ export async function refreshEye(key) {
   const { eye } = state;
   if (eye?.key !== key || eye.isCurrent) return;
   const refresh = ++latestRefresh;
-  /** @type {Facts} */
+  const loaded = await loadResults(key).catch(() => null);
+  const isOvertaken =
+    refresh !== latestRefresh ||
+    state.eye?.facts !== eye.facts ||
+    state.outbox.some((change) => change.key === key && change.edit);
+  if (isOvertaken) return; // the later change brings its own refresh
+  if (!loaded) {
+    setTimeout(() => refreshEye(key), RETRY_MS);
+    return;
+  }
+  updateEye(key, () => ({ ...loaded, landing: [], isCurrent: true }));
+  markReady(key, loaded.facts);
+}
+
+/** @param {string} key @returns {Promise<Partial<OpenEye> & {facts: Facts}>} */
+async function loadResults(key) {
   const facts = await ask(`eyes/${key}`);
   const [shapes, mask] = await Promise.all([
     facts.readOnly ? {} : ask(`eyes/${key}/shapes`),
     picture(`eyes/${key}/mask`),
   ]);
-  const isOvertaken =
-    refresh !== latestRefresh ||
-    state.eye?.facts.version !== eye.facts.version ||
-    state.outbox.some((change) => change.key === key && change.edit);
-  if (isOvertaken) return; // the later change brings its own refresh
-  updateEye(key, () => ({ ...shapes, facts, mask, landing: [], isCurrent: true }));
-  markReady(key, facts);
+  return { ...shapes, facts, mask };
 }
 
 /** For programs that drive the page. @param {string} key @param {Facts} facts */

@@ -81,5 +81,7 @@ export function reasonsOf(row, known) {
     .map((flag) => known[flag])
     .filter((doubt) => doubt?.weight > 0);
   const words = doubts.sort((one, other) => other.weight - one.weight).map((doubt) => doubt.words);
-  return row.outlier ? [...words, `outlier in ${row.outlier}`] : words;
+  if (row.avr === null && row.doubt >= 1) words.push("no AVR");
+  if (row.outlier) words.push(`outlier in ${row.outlier}`);
+  return words;
 }

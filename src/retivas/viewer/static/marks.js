@@ -18,6 +18,7 @@ import {
 import { state } from "./state.js";
 
 const LABEL = { width: 66, height: 17 };
+const LEAST_DISC_FOR_LABELS = 100; // around a smaller disc they would hide the vessels
 const ZONE_DIAMETERS = [2, 3, 5];
 const HANDLE_GAP = 9; // between an edge and its handle, which would otherwise hide it
 
@@ -139,6 +140,7 @@ function drawCalibreVessels(context, all) {
   const middles = calipers.map(([one, other]) => between(one, other, 0.5));
   const labels = placeLabels(middles.map(onScreen), onScreen(landmarks().disc?.centre ?? [0, 0]), LABEL);
   const { zoom } = state.view;
+  const isClose = (landmarks().disc?.diameter ?? 0) * zoom > LEAST_DISC_FOR_LABELS;
   drawLines(
     context,
     calipers.map((edges) => edges.flat()),
@@ -155,7 +157,7 @@ function drawCalibreVessels(context, all) {
         width: 2,
         isCased: true,
       });
-    if (!label) return;
+    if (!label || !(isClose || isDoubtful || vessel === selected)) return;
     const [x, y] = onScreen(middle);
     const [from, to] = [between([x, y], label, 0.2), between([x, y], label, 0.7)];
     context.globalAlpha = opacity;

@@ -2,13 +2,12 @@
 
 /** @import { Change, Edit } from "./types.js" */
 
-import { ask, messageOf, Refusal } from "./api.js";
+import { ask, messageOf, RETRY_MS, Refusal } from "./api.js";
 import { loadCohort } from "./cohort.js";
 import { refreshEye, updateEye } from "./eye.js";
 import { canEdit } from "./scene.js";
 import { state, update, watch } from "./state.js";
 
-const RETRY_MS = 2000;
 const VERDICTS = { accepted: "✓ Accepted", excluded: "✕ Excluded", "": "Took back the verdict on" };
 
 /** @type {Change | null} */
@@ -43,7 +42,9 @@ async function sendNext() {
       return;
     }
     const problem = `Not stored for ${change.name}: ${messageOf(error)}.${change.note ? ` The note was: ${change.note}` : ""}`;
-    update({ outbox: state.outbox.slice(1), unsavedReason: "", problems: [...new Set([...state.problems, problem])] });
+    const isLoss = change.edit?.action !== "undo" && change.edit?.action !== "redo";
+    update(isLoss ? { problems: [...new Set([...state.problems, problem])] } : { notice: problem });
+    update({ outbox: state.outbox.slice(1), unsavedReason: "" });
     updateEye(change.key, () => ({ isCurrent: false }));
   } finally {
     inFlight = null;
@@ -93,7 +94,7 @@ export function startOutbox(folderId) {
   try {
     update({ outbox: JSON.parse(localStorage.getItem(name) ?? "[]") });
     watch(
-      ({ outbox, unsavedReason }) => [outbox, unsavedReason],
+      ({ outbox, unsavedReason }) => [outbox, Boolean(unsavedReason)],
       () => {
         // A change that is merely on its way is not kept, or a reload would send it twice.
         const waiting = state.unsavedReason

@@ -73,7 +73,8 @@ export function startPointer() {
   stage.onpointercancel = stage.onlostpointercapture = ({ pointerId }) => pointerId === press?.id && void cancelDrag();
   stage.onpointerleave = () => update({ pointer: null });
   // With text selected, the browser would take the press for a drag of that text, and cancel the stroke.
-  for (const type of ["mousedown", "dragstart", "contextmenu"]) stage.addEventListener(type, (event) => event.preventDefault());
+  for (const type of ["mousedown", "dragstart", "contextmenu"])
+    stage.addEventListener(type, (event) => event.preventDefault());
   stage.addEventListener(
     "wheel",
     (event) => {

@@ -37,11 +37,17 @@ function tile({ row, withheld, automatic }, name, title) {
   const isDoubtful = !row[name] && name in withheld;
   const value = shown(isDoubtful ? withheld[name] : row[name]);
   const before = row.corrected && shown(automatic[name]) !== value ? `was ${shown(automatic[name])}` : "";
+  const remarks = [isDoubtful && "doubtful", before];
   return element(
     "div",
     { className: isDoubtful ? "doubtful" : "" },
-    element("dt", {}, title, isDoubtful ? " · doubtful" : ""),
-    element("dd", {}, element("span", { id: `value-${name}` }, value), element("small", {}, before)),
+    element("dt", {}, title),
+    element(
+      "dd",
+      {},
+      element("span", { id: `value-${name}` }, value),
+      element("small", {}, remarks.filter(Boolean).join(", ")),
+    ),
   );
 }
 
@@ -78,13 +84,15 @@ function showValues() {
 function showDoubts() {
   const { eye, cohort } = state;
   if (!eye || !cohort) return;
-  const { status, message, flags } = eye.facts.row;
+  const { status, message, flags, avr } = eye.facts.row;
   const listed = rowsByKey().get(eye.key);
   // A flag may have come with an edit, after the list was loaded.
   const fresh = Object.fromEntries(
     flags.split(";").map((flag) => [flag, { weight: 1, words: flag.replaceAll("_", " ") }]),
   );
-  const reasons = listed ? reasonsOf({ ...listed, flags }, { ...fresh, ...cohort.flags }) : [];
+  const reasons = listed
+    ? reasonsOf({ ...listed, flags, avr: avr ? Number(avr) : null }, { ...fresh, ...cohort.flags })
+    : [];
   const pointers = doubtfulVessels().map((vessel) => {
     const other = vessel.kind === "artery" ? "a vein" : "an artery";
     const text = `${nameOf(vessel)} may be ${other} (${Math.round(100 * vessel.doubt)} %)`;

@@ -13,7 +13,7 @@ import { state, update, watch } from "./state.js";
 /** @typedef {{title: string, problem: string, photo: ImageBitmap | null, mask: ImageBitmap | null}} Pane */
 
 const OUTLINE = 1.25; // pixels on the screen
-const CRISP_ZOOM = 6; // from which pixels are drawn as squares
+const CRISP_ZOOM = 10; // from which pixels are drawn as squares
 
 /** Show the whole photo, or zone B closely. @param {boolean} showsZone */
 export function frame(showsZone) {
@@ -95,7 +95,10 @@ function paint({ photo, mask }) {
   place(filled, mask);
   lay("classes", () => filled.canvas);
   lay("outlines", () => {
-    const outlines = paneBuffer();
+    // An enlarged mask fades out over a whole pixel of the photo. Laid over itself, it gets a sharp edge.
+    const [solid, outlines] = [paneBuffer(), paneBuffer()];
+    solid.drawImage(filled.canvas, 0, 0);
+    for (let zoom = Math.min(state.view.zoom, CRISP_ZOOM); zoom > 1; zoom /= 1.5) solid.drawImage(solid.canvas, 0, 0);
     const reach = Math.round(OUTLINE * devicePixelRatio);
     for (const [x, y] of [
       [reach, 0],
@@ -103,9 +106,9 @@ function paint({ photo, mask }) {
       [0, reach],
       [0, -reach],
     ])
-      outlines.drawImage(filled.canvas, x, y);
+      outlines.drawImage(solid.canvas, x, y);
     outlines.globalCompositeOperation = "destination-out";
-    outlines.drawImage(filled.canvas, 0, 0);
+    outlines.drawImage(solid.canvas, 0, 0);
     return outlines.canvas;
   });
   lay("vessels", () => {

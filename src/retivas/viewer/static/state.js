@@ -37,7 +37,7 @@ export let state = Object.freeze({
   layers: {
     photo: { isOn: true, opacity: 1 },
     grey: { isOn: false, opacity: 1 },
-    outlines: { isOn: true, opacity: 0.75 },
+    outlines: { isOn: true, opacity: 0.8 },
     classes: { isOn: false, opacity: 0.5 },
     vessels: { isOn: false, opacity: 0.5 },
     lines: { isOn: false, opacity: 0.9 },

@@ -38,6 +38,8 @@ export function selectNext(way) {
 export function toggleSelected(action) {
   const vessel = selectedVessel();
   if (!vessel) return update({ notice: "Choose a vessel first: click it, or press J." });
+  if (action === "daughters" && !vessel.canDivide)
+    return update({ notice: `${nameOf(vessel)} does not divide near zone B.` });
   const [x, y] = anchorOf(vessel);
   submitEdit({ action, x, y });
 }
