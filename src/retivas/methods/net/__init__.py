@@ -18,12 +18,16 @@ from retivas.methods.net.inputs import MULTIPLE, normalise, working_diameter
 from retivas.methods.protocol import VesselMap
 from retivas.parameters import Parameters, between
 
+_SURROUNDINGS = 15  # working pixels
+
 
 @dataclass(frozen=True)
 class NetParameters(Parameters):
     diameter: int = between(0, 0, 4000)  # of the field in working pixels; 0 chooses by the photo
-    threshold: float = between(0.45, 0.001, 0.999)  # the network's probability above which a pixel is vessel
-    min_blob: int = between(30, 0, 100_000)  # working pixels
+    threshold: float = between(0.55, 0.001, 0.999)  # the network's probability above which a pixel is vessel
+    smoothing: float = between(1.4, 0, 10)  # working pixels; it steadies the course of thin vessels
+    ridge_gain: float = between(0.45, 0, 10)  # lifts a faint line against its surroundings
+    min_blob: int = between(160, 0, 100_000)  # working pixels
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,9 @@ def run_model(model: Model, photo: Photo, field: Field, parameters: NetParameter
 
 def score_of(logits: Floats, inside: Mask, parameters: NetParameters) -> Floats:
     """The logistic curve, moved so that the threshold falls on one half. Small blobs are put just below that."""
+    logits = cv2.GaussianBlur(logits, (0, 0), parameters.smoothing) if parameters.smoothing else logits
+    gain = parameters.ridge_gain
+    logits = cv2.addWeighted(logits, 1 + gain, cv2.blur(logits, (_SURROUNDINGS, _SURROUNDINGS)), -gain, 0)
     shift = math.log(parameters.threshold / (1 - parameters.threshold))
     odds_against = cv2.exp((shift - logits).clip(-30, 30))
     score = inside / (1 + odds_against)
