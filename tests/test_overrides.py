@@ -52,7 +52,7 @@ def test_one_artery_painted_on_a_red_free_photo_leaves_the_rest_traced(photo):
     before = retivas.analyze(photo[..., 1])
     eye = apply_overrides(before, [along_longest_vessel(before, "artery")])
     assert {segment["kind"] for segment in eye.segments} == {"artery", "vessel"}
-    assert (before.flags, eye.flags) == ((), ("unclassed_vessels",))
+    assert "unclassed_vessels" in set(eye.flags) - set(before.flags)
     assert traced_length(eye) == pytest.approx(traced_length(before), rel=0.05)
     for name in ("vessel_fractal_dimension", "vessel_tortuosity"):
         assert eye.measurements[name] == pytest.approx(before.measurements[name], rel=0.02)

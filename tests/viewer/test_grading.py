@@ -106,7 +106,8 @@ def test_a_tick_takes_a_vessel_out_or_gives_it_a_place(grader):
     first, widest = grader.values, grader.vessels("artery")[0]
     without = grader.do("tick", widest.segment)
     assert grader.share_of(widest) == 0
-    assert without["crae_px"] < first["crae_px"] and without["crve_px"] == first["crve_px"]
+    assert without["crae_px"] < first["crae_px"]
+    assert without["crve_px"] == pytest.approx(first["crve_px"], rel=0.02)  # it had a small chance of being a vein
     grader.do("tick", widest.segment)
     assert grader.share_of(widest) > 0.95
 

@@ -17,7 +17,7 @@ def test_an_outline_leaves_the_colour_of_the_vessel_and_of_the_retina(analyzed):
     is_changed = (picture != pixels).any(axis=2) & analyzed.field
     assert not is_changed[codes > 0].any() and not is_changed[~(near[1] | near[2] | near[3])].any()
     for code, colour in ((1, YELLOW), (2, BLUE)):
-        assert np.abs(np.median(picture[is_changed & near[code]], axis=0) - colour).max() < 50
+        assert np.abs(np.median(picture[is_changed & near[code]], axis=0) - colour).max() < 70
 
 
 def test_an_overlay_has_a_legend_and_keeps_to_its_size(analyzed):

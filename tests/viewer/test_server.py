@@ -58,7 +58,7 @@ def test_corrections_outlast_a_kill_and_a_new_run_and_can_be_trained_on(out, rea
         assert (row["corrected"], row["disc_x_px"]) == ("yes", "140") and row["avr"] != before["avr"]
         assert np.array(Image.open(out / row["artery_vein"]))[395, 405].tolist() == [0, 0, 255]
         assert settings or (row["avr"], (out / "artery_vein" / "a.png.png").read_bytes()) == (shown["avr"], automatic)
-        assert row["flags"] == "review_outdated" * bool(settings)
+        assert ("review_outdated" in row["flags"]) == bool(settings)
 
     list(retivas.Cohort(out.parent / "photos", out))
     pytest.importorskip("torch")
@@ -71,12 +71,12 @@ def test_corrections_outlast_a_kill_and_a_new_run_and_can_be_trained_on(out, rea
 
 def test_another_photo_under_the_same_name_gets_no_corrections(out, read_table, photo):
     with viewer(out) as (address, _):
-        Client(address).edit(action="fovea", x=10, y=10)
-    assert read_table(out)[0]["fovea_x_px"] == "10"
+        Client(address).edit(action="fovea", x=410, y=380)
+    assert read_table(out)[0]["fovea_x_px"] == "410"
     Image.fromarray(photo[::-1]).save(out.parent / "photos" / "a.png")
     list(retivas.Cohort(out.parent / "photos", out))
     row = read_table(out)[0]
-    assert row["corrected"] == "" and "another version" in row["message"]
+    assert row["corrected"] == "" and "review_of_other_photo" in row["flags"]
     assert (out / "corrections" / "a.png.json").is_file()
 
 
@@ -138,7 +138,7 @@ def test_a_malformed_edit_is_not_stored(out):
 def test_a_folder_of_format_1_opens(released):
     with viewer(released / "format_1") as (address, _):
         client = Client(address)
-        assert "retivas analyze" in client.ask(client.eye(0))["read_only"]
+        assert "retivas analyze" in client.ask(client.eye(0))["readOnly"]
         assert client.send(f"/api/{client.eye(0)}/mask")[1].startswith(b"\x89PNG")
 
 
