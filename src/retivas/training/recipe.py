@@ -67,11 +67,11 @@ class LandmarkRecipe(Recipe):
 class TreeRecipe(Recipe):
     """The defaults made the shipped weights."""
 
-    steps: int = between(3000, 1, 10**8)
+    steps: int = between(5000, 1, 10**8)
     matrix_rate: float = between(0.01, 0, 1)
     weight_decay: float = between(0.1, 0, 10)
     checkpoint_every: int = between(500, 1, 10**8)
-    views: int = between(1200, 1, 20_000)  # of the photos through other cameras, shared among the sets
+    views: int = between(2000, 1, 20_000)  # of the photos through other cameras, shared among the sets
 
 
 FINE_TUNE = {
