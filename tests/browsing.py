@@ -13,7 +13,6 @@ BROWSERS = {
     "chromium": shutil.which("chromium") or shutil.which("chromium-browser"),
     "firefox": shutil.which("firefox-esr") or shutil.which("firefox"),
 }
-WINDOW = {"width": 1400, "height": 860}
 
 
 @contextmanager
@@ -39,10 +38,14 @@ def started_browser(name="chromium"):
             browser.close()
 
 
+def new_page(browser):
+    return browser.new_page(viewport={"width": 1400, "height": 860})
+
+
 @contextmanager
 def browser_page():
     with started_browser() as browser:
-        yield browser.new_page(viewport=WINDOW)
+        yield new_page(browser)
 
 
 def page_state(page, expression):

@@ -12,6 +12,7 @@ import retivas
 from retivas.batch.inputs import find_inputs
 from retivas.store.index import Entry
 from retivas.store.migrate import open_folder
+from retivas.store.rows import TableOptions
 from timing.bench import header, process, row
 
 
@@ -38,7 +39,7 @@ def large_folder(bench, photos, size):
                     review = folder.review(photo.stored_as, result).accepting(result, result.values)
                     folder.reviews.write(photo.stored_as, review)
         entries = [Entry(number, photo.image, photo.stored_as) for number, photo in enumerate(inputs)]
-        folder.list_photos(entries, folder.settings, [])
+        folder.list_photos(entries, folder.settings, [], TableOptions())
         folder.match_reviews()
         folder.exporter.write_tables()
     return links, out

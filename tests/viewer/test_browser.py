@@ -5,13 +5,14 @@ import json
 import re
 
 import pytest
-from browsing import BROWSERS, WINDOW, on_screen, page_state, started_browser, viewer, wait_for_eye
+from browsing import BROWSERS, new_page, on_screen, page_state, started_browser, viewer, wait_for_eye
 from PIL import Image
 
 import retivas
 from retivas.store.folder import OutputFolder
 
-expect = pytest.importorskip("playwright.sync_api").expect
+playwright = pytest.importorskip("playwright.sync_api")
+expect = playwright.expect
 expect.set_options(timeout=30_000)
 
 ODD_NAME = "b <img src=x onerror=alert(1)>.png"
@@ -22,12 +23,18 @@ def browser(request):
     if not BROWSERS[request.param]:
         pytest.skip(f"needs {request.param}")
     with started_browser(request.param) as browser:
+        try:
+            new_page(browser).context.close()
+        except playwright.Error as error:
+            if "unknown command" not in error.message:
+                raise
+            pytest.skip(f"this Playwright cannot drive {request.param}; pyproject.toml names one that can")
         yield browser
 
 
 @pytest.fixture
 def page(browser):
-    page, faults = browser.new_page(viewport=WINDOW), []
+    page, faults = new_page(browser), []
     page.on("pageerror", lambda error: faults.append(error))
     page.on("dialog", lambda dialog: dialog.accept() if dialog.type == "beforeunload" else faults.append(dialog))
     page.on("request", lambda request: request.url.startswith(("http://127.0.0.1:", "data:")) or faults.append(request))
