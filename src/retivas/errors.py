@@ -7,3 +7,7 @@ class RetivasError(ValueError):
 
 class PhotoError(RetivasError):
     """One picture cannot be read or processed. In a batch, the others go on."""
+
+    def __init__(self, message: str, picture_kind: str | None = None) -> None:
+        super().__init__(message)
+        self.picture_kind = picture_kind

@@ -9,6 +9,7 @@ import numpy as np
 
 from retivas.arrays import Bytes, Floats, Mask
 from retivas.flags import Doubt, Flag
+from retivas.imaging.kinds import Kind
 from retivas.io.masks import ARTERY_BIT, UNKNOWN, VEIN_BIT, from_codes
 from retivas.io.photos import Photo
 from retivas.methods.protocol import VesselMap
@@ -35,6 +36,7 @@ class Segmentation:
     method: str
     parameters: Parameters
     working: VesselMap
+    picture_kind: Kind
 
     @cached_property
     def score(self) -> Floats:

@@ -22,6 +22,8 @@ class Flag(StrEnum):
     NO_FOVEA = "no_fovea"
     NO_CLASSES = "no_classes"
     TOO_FEW_VESSELS = "too_few_vessels"
+    PICTURE_KIND = "picture_kind"
+    NARROW_FIELD = "narrow_field"
     NOT_FUNDUS = "not_fundus"
     SIDE_UNKNOWN = "side_unknown"
     SIDE_DISAGREES = "side_disagrees"
@@ -48,6 +50,8 @@ WITHHOLDING = frozenset(
         Flag.CUT_OFF_TRUNK,
         Flag.DOUBTFUL_CLASS,
         Flag.DOUBTFUL_DISC,
+        Flag.NARROW_FIELD,
+        Flag.PICTURE_KIND,
     }
 )
 

@@ -8,11 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from retivas.anatomy.landmarks.finding import locate
+from retivas.anatomy.landmarks.places import Landmarks
 from retivas.anatomy.quality import rate_quality
 from retivas.errors import PhotoError, RetivasError
 from retivas.eye import Eye, Segmentation
 from retivas.flags import Doubt, Flag
 from retivas.imaging.field import Field, find_field, whole_picture
+from retivas.imaging.kinds import WHY_UNMEASURED, Kind, kind_of
 from retivas.io.models import LANDMARKS, TREES, Model, ModelPath, load_model
 from retivas.io.photos import Photo, PhotoSource
 from retivas.measure.photo_info import PhotoInfo
@@ -27,6 +29,8 @@ from retivas.parameters import Parameters
 # mapped and faulted in anew, which doubles the time of a photo. The block is never touched, so it costs nothing.
 np.empty(32_000_000, np.uint8)
 
+_ULTRA_WIDE_FIELDS = 2.4  # so that the methods see its vessels at about the size that they know
+_FEW_VESSELS = 0.03  # of the field
 _NO_FIELD = Doubt(Flag.FIELD_NOT_FOUND, "no field was found that fits your masks, so the whole picture counts")
 
 
@@ -80,10 +84,17 @@ def analyze(
 
     found = _find_vessels(photo, field, method, chosen, seed, model if takes_model(method) else None)
     # Classes, landmarks and quality rest on the network's default map, whatever found the vessels.
-    network_map = found.working if chosen == net.NetParameters() else net.run_model(network, photo, field)
+    network_map = (
+        found.working if chosen == net.NetParameters() else net.run_model(network, photo, found.working.frame.field)
+    )
     detected = _detect(found, network_map, landmark_model, info, doubts)
+    if found.picture_kind in WHY_UNMEASURED and not any(isinstance(each, VesselMask) for each in overrides):
+        retina = replace(
+            detected.retina, landmarks=Landmarks(), quality=None, why_no_codes=f"the picture is {found.picture_kind}"
+        )
+        return replace(detected, retina=retina).measured()
     if not (detected.landmarks.is_fundus or overrides):
-        raise PhotoError("not a fundus photo")
+        raise _refusal(detected)
 
     overridden = apply_overrides(detected, overrides)
     return _with_classes(overridden, network_map, load_model(tree_model, TREES), network.knows_artery_vein).measured()
@@ -108,9 +119,13 @@ def _find_vessels(
 ) -> Segmentation:
     if not isinstance(seed, numbers.Integral) or seed < 0:
         raise RetivasError(f"the seed must be a whole number from 0, not {seed!r}")
+    if (kind := kind_of(photo.pixels, field, photo.was_exchanged)) == Kind.ULTRA_WIDE:
+        field = replace(field, diameter=field.diameter / _ULTRA_WIDE_FIELDS)
     found = load_method(method, model).find_vessels(photo, field, chosen, np.random.default_rng(seed))
     inside = field.mask(photo.shape)
-    return Segmentation(photo, (found.frame.to_photo(found.score) > 0.5) & inside, inside, method, chosen, found)
+    vessels = (found.frame.to_photo(found.score) > 0.5) & inside
+    is_bare = kind in (Kind.COLOUR, Kind.GREY) and not vessels.any()
+    return Segmentation(photo, vessels, inside, method, chosen, found, Kind.OTHER if is_bare else kind)
 
 
 def _detect(
@@ -123,8 +138,27 @@ def _detect(
     assert pixels is not None
     landmarks = locate(load_model(landmark_model, LANDMARKS), frame, pixels, score)
     quality = rate_quality(frame, pixels, score) if landmarks.is_fundus else None
-    retina = Retina(found.photo.brightness, frame.field, found.vessels, None, landmarks, quality=quality)
+    retina = Retina(
+        found.photo.brightness,
+        frame.field,
+        found.vessels,
+        None,
+        landmarks,
+        quality=quality,
+        picture_kind=found.picture_kind,
+    )
     return Eye(**vars(found), retina=retina, info=info, origins={}, doubts=doubts)
+
+
+def _refusal(eye: Eye) -> PhotoError:
+    """Why a picture does not look like a fundus."""
+    from retivas.measure.verdicts import DARKEST, median_level
+
+    if median_level(eye.retina) < 2 * DARKEST and eye.retina.field_of_view.is_round:
+        return PhotoError("the photo is too dark to show the retina", eye.picture_kind)
+    if eye.retina.field_of_view.is_round and eye.vessels[eye.field].mean() < _FEW_VESSELS:
+        return PhotoError("hardly any vessels can be seen in it", Kind.OTHER)
+    return PhotoError("not a fundus photo", Kind.OTHER)
 
 
 def _with_classes(eye: Eye, network_map: VesselMap, trees: Model, knows_classes: bool) -> Eye:
@@ -133,6 +167,8 @@ def _with_classes(eye: Eye, network_map: VesselMap, trees: Model, knows_classes:
 
     if eye.retina.codes is not None:
         return eye
+    if eye.picture_kind == Kind.ENHANCED:
+        return replace(eye, retina=replace(eye.retina, why_no_codes="the enhancement has changed the colours"))
     if network_map.class_logits is None:
         why_not = "the photo is grey or red-free" if knows_classes else "the model was not trained for one"
         return replace(eye, retina=replace(eye.retina, why_no_codes=why_not))

@@ -102,7 +102,7 @@ class Job:
             is_only_moved = earlier and self._fits(earlier, photo) and _has_same_files(earlier, photo)
             result = earlier if earlier and is_only_moved else self._make(task, signatures)
         except Exception as error:
-            result = self._fail(task, _cause(error))
+            result = self._fail(task, _cause(error), getattr(error, "picture_kind", None))
             is_systems = isinstance(error.__cause__, MemoryError) or getattr(error.__cause__, "errno", None)
             if is_systems or not isinstance(error, PhotoError):
                 return result  # with no recipe, so the next run tries again
@@ -174,9 +174,10 @@ class Job:
             photo.path, self.method, landmark_model=self.landmark_model, tree_model=self.tree_model, **options
         )
 
-    def _fail(self, task: Task, cause: str) -> Result:
+    def _fail(self, task: Task, cause: str, picture_kind: str | None = None) -> Result:
         """No mask may stay that could pass for this photo's."""
         failure = Result.failure(cause)
+        failure.values.update({"picture_kind": str(picture_kind)} if picture_kind else {})
         self._make_way(task, failure)
         for path in self._paths(task.photo).values():
             with suppress(OSError):

@@ -16,6 +16,7 @@ from retivas.imaging.circles import ON_CIRCLE, cut_circle, fit_circle
 _THUMBNAIL_SIDE = 400
 _LEVELS = (1, 3, 8, 15, 24, 34, 46, 64, 90, 135)  # grey levels above the surround at which an outline is tried
 _SHARP = 0.35  # the rise in log brightness, across 6 px, that marks a camera's edge
+_BAR_LEVEL = 6
 _DARK = 70  # a brighter corner is retina, or the even grey or white of a page
 
 
@@ -25,6 +26,7 @@ class Field:
 
     outline: Floats
     diameter: float
+    is_round: bool = False  # a circle was found, cut or not
 
     def mask(self, shape: tuple[int, int]) -> Mask:
         canvas = np.zeros(shape, np.uint8)
@@ -44,18 +46,38 @@ def find_field(pixels: Bytes) -> Field:
         raise PhotoError("the picture is blank")
 
     found = _find_outline(small) or _find_circle_by_edges(small)
+    found = found or _without_bars(small)
     if found is None:
         return whole_picture((height, width))
     scale = np.array([width, height]) / size
     outline = ((found.outline + 0.5) * scale - 0.5).clip(-0.5, [width - 0.5, height - 0.5])
     if np.ptp(outline, axis=0).min() < 32:
         raise PhotoError("no field of view found: the lit part of the picture is under 32 pixels across")
-    return Field(outline, found.diameter * float(scale.mean()))
+    return Field(outline, found.diameter * float(scale.mean()), found.is_round)
 
 
 def whole_picture(shape: tuple[int, int]) -> Field:
     height, width = shape
     return Field(np.array([[0, 0], [width, 0], [width, height], [0, height]]) - 0.5, float(np.hypot(height, width)))
+
+
+def _without_bars(small: Bytes) -> Field | None:
+    """A picture with no border may still have a black bar, with a caption, above, below or beside it."""
+    brightest, limits = small.max(axis=2), []
+    for lines in (brightest.T, brightest):
+        levels = np.median(lines, axis=1)
+        lit = np.flatnonzero(levels > _BAR_LEVEL)
+        if len(lit) < len(lines) / 2:
+            return None
+        # A bar ends in a step, unlike a shadow.
+        first = lit[0] if levels[min(lit[0] + 2, lit[-1])] > 3 * _BAR_LEVEL else 0
+        last = lit[-1] if levels[max(lit[-1] - 2, lit[0])] > 3 * _BAR_LEVEL else len(lines) - 1
+        limits.append((first, last + 1))
+    (left, right), (top, bottom) = limits
+    if (bottom - top, right - left) == brightest.shape:
+        return None
+    inner = whole_picture((bottom - top, right - left))
+    return Field(inner.outline + np.array([left, top]), inner.diameter)
 
 
 def _find_outline(small: Bytes) -> Field | None:
@@ -86,7 +108,7 @@ def _find_outline(small: Bytes) -> Field | None:
     sharp = sharp_points(border)
     outside = np.hypot(*(border - centre).T) > 1.03 * radius + ON_CIRCLE
     if support > 0.5 * radius and outside.mean() < 0.12 and radius < 1.5 * max(contrast.shape):
-        circle = Field(cut_circle(centre, radius + 0.25, border, sharp), 2 * radius + 0.5)
+        circle = Field(cut_circle(centre, radius + 0.25, border, sharp), 2 * radius + 0.5, True)
         band = cv2.polylines(np.zeros_like(contrast), [np.rint(circle.outline).astype(np.int32)], True, (1,), 5)
         # An oval also has arcs that fit a circle, but most of its edge lies elsewhere.
         if band[sharp[:, 1], sharp[:, 0]].mean() > 0.6 and _stands_out(
@@ -121,7 +143,7 @@ def _find_circle_by_edges(small: Bytes) -> Field | None:
     centre, radius, support = fit_circle(points)
     if support < 0.4 * len(angles) or radius < 0.4 * min(height, width):
         return None
-    return Field(cut_circle(centre, radius, points, points), 2 * radius)
+    return Field(cut_circle(centre, radius, points, points), 2 * radius, True)
 
 
 def _contrast_with_surround(small: Bytes) -> Bytes | None:
@@ -168,4 +190,6 @@ def _field_within_rectangle(small: Bytes, hull: Floats) -> Field | None:
     inner = _find_outline(small[top + 1 : top + height - 1, left + 1 : left + width - 1])
     if inner is None:
         return None
-    return Field(inner.outline.clip(-1, [width - 2, height - 2]) + np.array([left + 1, top + 1]), inner.diameter)
+    return Field(
+        inner.outline.clip(-1, [width - 2, height - 2]) + np.array([left + 1, top + 1]), inner.diameter, inner.is_round
+    )

@@ -24,6 +24,7 @@ class Photo:
 
     pixels: Bytes
     header: Header
+    was_exchanged: bool  # red and blue, as OpenCV orders them; ``pixels`` are mended
 
     def __init__(self, source: "PhotoSource") -> None:
         """Read a file, or take an array: grey, RGB or RGBA; integers of any depth, or floats."""
@@ -35,6 +36,9 @@ class Photo:
         else:
             array = from_pillow(source) if isinstance(source, Image.Image) else np.asarray(source)
             pixels, header = _standardise(array), Header()
+        if is_exchanged := _has_blue_for_red(pixels):
+            pixels = cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)
+        object.__setattr__(self, "was_exchanged", is_exchanged or (isinstance(source, Photo) and source.was_exchanged))
         object.__setattr__(self, "pixels", pixels)
         object.__setattr__(self, "header", header)
 
@@ -58,6 +62,16 @@ PhotoSource: TypeAlias = Photo | str | PathLike[str] | NDArray | Image.Image
 
 def to_photo_pixels(stored: NDArray, header: Header) -> Bytes:
     return with_square_pixels(_standardise(stored), header.pixel_aspect)
+
+
+def _has_blue_for_red(pixels: Bytes) -> bool:
+    """No retina is much bluer than it is red."""
+    if pixels.ndim == 2:
+        return False
+    height, width = pixels.shape[:2]
+    middle = pixels[height // 4 : -height // 4 : height // 64, width // 4 : -width // 4 : width // 64]
+    red, green, blue = np.median(middle.reshape(-1, 3), axis=0)
+    return bool(blue > 1.25 * red + 3 and blue > 1.05 * green)
 
 
 def _standardise(pixels: NDArray) -> Bytes:

@@ -50,7 +50,7 @@ class PhotoInfo:
                 raise
             size, doubts = None, (f"the DICOM header's pixel spacing was not used: {error}",)
         if not size and assumed.field_angle:
-            if len(field.outline) > 4:
+            if field.is_round:
                 size, size_source = assumed.by_field(field)
             else:
                 doubts += ("the photo shows no round field, so the field angle gives no pixel size",)

@@ -14,6 +14,7 @@ from retivas.arrays import Bytes, Mask, Points
 from retivas.flags import Doubt, Flag
 from retivas.imaging.field import Field
 from retivas.imaging.frame import Frame
+from retivas.imaging.kinds import Kind
 from retivas.imaging.outlines import Outline
 from retivas.io.masks import ARTERY_BIT, UNKNOWN, VEIN_BIT
 from retivas.measure.profiles import Profiles
@@ -61,6 +62,7 @@ class Retina:
     landmarks: Landmarks
     why_no_codes: str = ""
     quality: float | None = None
+    picture_kind: Kind = Kind.COLOUR
     class_doubts: ClassDoubts | None = None
     has_own_vessels: bool = False  # supplied by the user, who then answers for them
     known_optics: Optics | None = None  # so that an edit of one vessel leaves the widths of the others alone

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from retivas.flags import Doubt, Flag
+from retivas.imaging.kinds import Kind
 from retivas.measure.calibre_errors import class_error
 from retivas.measure.crossings import cut_off_share
 from retivas.measure.equivalents import ALL_ROUND, Sector
@@ -13,17 +14,23 @@ from retivas.measure.retina import VESSEL, ZONE_B, Retina, Zone, remembered
 
 _DISCS_ACROSS_FIELD = 7  # gives the scale of a photo with no disc
 _FEWEST_PIXELS = 50  # across the disc
-_DARKEST = 18  # the median grey level
+DARKEST = 18  # the median grey level
 _MOST_BLUR = 0.02  # of the disc's diameter
 _LEAST_QUALITY_FOR_WIDTHS, _LEAST_QUALITY_FOR_MAP = 0.5, 0.64
 _MOST_CUT_OFF = 0.15  # of the way round the disc
 _MOST_CLASS_ERROR, _MOST_CLASS_ERROR_OF_AVR = 0.08, 0.12
 _LEAST_DISC_IN_PICTURE = 0.9
+_LARGEST_DISC = 0.35  # of the field's diameter
 
 _TOO_FEW_PIXELS = Doubt(Flag.TOO_FEW_PIXELS, "the photo has too few pixels")
 _DARK = Doubt(Flag.DARK, "the photo is too dark")
 _BLURRED = Doubt(Flag.BLURRED, "the photo is too blurred")
 _LOW_QUALITY = Doubt(Flag.LOW_QUALITY, "the photo shows its vessels too poorly")
+_ALTERED = {
+    Kind.ENHANCED: "its contrast is enhanced, which changes widths and the cup",
+    Kind.EXCHANGED: "its red and blue are exchanged, which spoils a JPEG's detail; give the photo in RGB order",
+}
+_NARROW_FIELD = Doubt(Flag.NARROW_FIELD, "the picture shows little more than the disc")
 _DISC_CUT = Doubt(Flag.DOUBTFUL_DISC, "the rim of the picture cuts the disc")
 _CUT_OFF = Doubt(Flag.CUT_OFF_TRUNK, "the rim of the picture cuts trunks off before they can be measured")
 _HIDDEN = Doubt(Flag.HIDDEN_TRUNK, "a trunk seems to be hidden or lost near the disc")
@@ -34,8 +41,17 @@ def doubts_of_disc(retina: Retina, *_: object) -> list[Doubt]:
     return [_DISC_CUT] * _is_disc_cut(retina)
 
 
+def doubts_of_cup(retina: Retina, *_: object) -> list[Doubt]:
+    return doubts_of_disc(retina) + _doubts_of_colours(retina)
+
+
+def _doubts_of_colours(retina: Retina) -> list[Doubt]:
+    return [Doubt(Flag.PICTURE_KIND, reason)] if (reason := _ALTERED.get(retina.picture_kind)) else []
+
+
 def doubts_of_widths(retina: Retina, kind: str, zone: Zone) -> Iterator[Doubt]:
     yield from doubts_of_photo(retina)
+    yield from _doubts_of_colours(retina)
     yield from doubts_of_disc(retina) if zone.radii else ()
 
 
@@ -43,6 +59,8 @@ def doubts_of_map(retina: Retina, kind: str, zone: Zone) -> Iterator[Doubt]:
     """For what counts the thin vessels too, which are the first to go. A user's own map does not rest on the photo."""
     if not retina.has_own_vessels:
         yield from doubts_of_photo(retina, _LEAST_QUALITY_FOR_MAP)
+        if retina.landmarks.disc and retina.disc.diameter > _LARGEST_DISC * retina.field_of_view.diameter:
+            yield _NARROW_FIELD
         if retina.landmarks.disc and retina.codes is not None and has_hidden_trunk(retina):
             yield _HIDDEN
     yield from doubts_of_disc(retina) if zone.radii else ()
@@ -69,7 +87,7 @@ def doubts_of_photo(retina: Retina, least_quality: float = _LEAST_QUALITY_FOR_WI
     scale = disc.diameter if disc else retina.field_of_view.diameter / _DISCS_ACROSS_FIELD
     tests = {
         _TOO_FEW_PIXELS: scale < _FEWEST_PIXELS,
-        _DARK: _median_level(retina) < _DARKEST,
+        _DARK: median_level(retina) < DARKEST,
         _BLURRED: (retina.optics.blur or 0) > _MOST_BLUR * scale,
     }
     is_poor = not retina.has_own_vessels and (retina.quality or 0) < least_quality
@@ -77,7 +95,7 @@ def doubts_of_photo(retina: Retina, least_quality: float = _LEAST_QUALITY_FOR_WI
 
 
 @remembered
-def _median_level(retina: Retina) -> float:
+def median_level(retina: Retina) -> float:
     frame = retina.frame
     step = max(frame.shape) // 64 + 1
     rows, columns = np.nonzero(frame.inside[::step, ::step])

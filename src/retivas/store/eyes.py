@@ -18,6 +18,7 @@ from retivas.errors import RetivasError
 from retivas.eye import EDITED, Eye, Segmentation
 from retivas.flags import Doubt
 from retivas.imaging.field import Field
+from retivas.imaging.kinds import Kind
 from retivas.imaging.outlines import Outline
 from retivas.io.files import write_atomically
 from retivas.io.masks import UNKNOWN, to_codes, write_picture
@@ -37,8 +38,8 @@ def describe(found: Segmentation) -> Result:
     """All of a result but its files and where it came from."""
     chosen = {f"{found.method}_{name}": float(value) for name, value in found.working.chosen.items()}
     if not isinstance(found, Eye):
-        return Result({"status": "ok", **chosen})
-    values = _measured_values(found) | chosen
+        return Result({"status": "ok", "picture_kind": str(found.picture_kind), **chosen})
+    values = _measured_values(found) | {"picture_kind": str(found.picture_kind)} | chosen
     return Result(
         values,
         pixels_sha256=sha256_of_pixels(found.photo.pixels),
@@ -103,9 +104,11 @@ def restore(folder: Path, result: Result, photo: Photo) -> Eye:
     fovea, temporal = (stored[part] and np.array(stored[part]) for part in ("fovea", "temporal"))
     field, codes = Field(np.array(stored["field"]), stored["field_diameter"]), read_codes(folder, values)
     vessels, classes = codes > 0, codes if values.get("artery_vein") else None
+    kind = Kind(values.get("picture_kind") or Kind.COLOUR)
     landmarks = Landmarks(disc, cup, fovea, temporal, doubts=stored["landmark_doubts"])
     retina = Retina(
         *(photo.brightness, field, vessels, classes, landmarks, stored["why_no_artery_vein"], values["quality"]),
+        picture_kind=kind,
         class_doubts=stored["class_doubts"] and ClassDoubts.from_json(stored["class_doubts"]),
         has_own_vessels="vessels" in stored["origins"],
         known_optics=stored["optics"] and Optics(**stored["optics"]),
@@ -115,7 +118,9 @@ def restore(folder: Path, result: Result, photo: Photo) -> Eye:
     size, size_source = (None, None) if is_by_disc else (values["pixel_size_um"], values["pixel_size_source"])
     info = PhotoInfo(size, size_source, side, side_source, (*stored["header_doubts"],), stored["disc_diameter_um"])
     working = VesselMap(retina.frame, retina.frame.to_working(vessels.view(np.uint8)).astype(np.float32))
-    found = Segmentation(photo, vessels, field.mask(photo.shape), result.made_with["method"], Parameters(), working)
+    found = Segmentation(
+        photo, vessels, field.mask(photo.shape), result.made_with["method"], Parameters(), working, kind
+    )
     doubts = tuple(Doubt(*each) for each in stored["doubts"])
     return Eye(**vars(found), retina=retina, info=info, origins=stored["origins"], doubts=doubts)
 

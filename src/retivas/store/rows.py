@@ -19,6 +19,7 @@ _FIRST = {
     "message": "Why it failed, or why a value is missing",
     "flags": "Fixed codes for doubts, joined by ;",
 }
+_KIND = {"picture_kind": "colour or grey; or enhanced, ultra-wide, several views and so on, which get fewer values"}
 _PICTURES = {
     "vessels": "The vessel mask",
     "field": "The field of view",
@@ -69,7 +70,7 @@ def dictionary(
 ) -> list[Row]:
     """Our own columns, in order."""
     paths = {layer: f"{_PICTURES[layer]}: a path from the output folder" for layer in layers}
-    texts = _FIRST | paths | (_OF_ANALYZE if analyzes else {}) | _LAST
+    texts = _FIRST | _KIND | paths | (_OF_ANALYZE if analyzes else {}) | _LAST
     rows: list[Row] = [{"file": TABLE, "column": name, "unit": "text", "meaning": text} for name, text in texts.items()]
     if analyzes:
         from retivas.measure import panel, repeatability, segments

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from retivas.flags import Doubt, Flag
+from retivas.imaging.kinds import WHY_UNMEASURED
 from retivas.measure.definition import Value
 from retivas.measure.photo_info import PhotoInfo
 from retivas.measure.retina import Retina, Unmeasurable, remembered
@@ -57,6 +58,9 @@ def measure(retina: Retina, info: PhotoInfo, only: tuple[str, ...] = ()) -> Pane
     known = info.eye or seen, info.eye_source or (seen and "detected"), seen, pixel_size_um, info.pixel_size_source
     values: dict[str, Value | None] = dict(zip(INFO_COLUMNS, known, strict=True))
     withheld: dict[str, Value] = {}
+    if not retina.has_own_vessels and (reason := WHY_UNMEASURED.get(retina.picture_kind)):
+        values |= dict.fromkeys(name for column in COLUMNS for name in column.units)
+        return Panel(values, withheld, (Doubt(Flag.PICTURE_KIND, f"only its vessel mask is given, as {reason}"),))
     affected = defaultdict(list)
     for column in (each for each in COLUMNS if not only or each.stem in only):
         name, *metric = column.units
@@ -64,8 +68,8 @@ def measure(retina: Retina, info: PhotoInfo, only: tuple[str, ...] = ()) -> Pane
         measurement, where = column.measurement, (retina, column.kind, column.zone)
         try:
             found = {name: measurement.value(*where)}
-        except Unmeasurable as reason:
-            affected[reason.doubt].append(name)
+        except Unmeasurable as lack:
+            affected[lack.doubt].append(name)
             continue
         if metric and pixel_size_um:
             found[metric[0]] = float(found[name]) * pixel_size_um**measurement.unit.power

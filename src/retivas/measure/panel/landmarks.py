@@ -9,7 +9,7 @@ from retivas.arrays import Points
 from retivas.flags import Flag
 from retivas.measure.definition import LENGTH, PLACE, RATIO, Measurement, Unit
 from retivas.measure.retina import Retina, Unmeasurable, Zone
-from retivas.measure.verdicts import doubts_of_disc
+from retivas.measure.verdicts import doubts_of_cup, doubts_of_disc
 
 
 def _quality(retina: Retina, *_: object) -> float:
@@ -105,6 +105,6 @@ MEASUREMENTS = [
         "the cup's height / the disc's height",
         _cup_to_disc,
         _marks,
-        doubts=doubts_of_disc,
+        doubts=doubts_of_cup,
     ),
 ]
