@@ -66,7 +66,7 @@ def draw_panel():
 
 def photograph_viewer():
     sys.path.insert(0, str(DOCS.parent / "tests"))
-    from browsing import browser_page, on_screen, viewer, wait_for_eye
+    from browsing import browser_page, on_screen, page_state, viewer, wait_for_eye
 
     with tempfile.TemporaryDirectory() as folder:
         list(retivas.Cohort(EXAMPLE, out := Path(folder, "out")))
@@ -74,7 +74,8 @@ def photograph_viewer():
             page.goto(address)
             page.click("#photos tbody tr")
             wait_for_eye(page)
-            page.mouse.move(*on_screen(page, 800, 422))
+            page.keyboard.press("j")
+            page.mouse.move(*on_screen(page, *page_state(page, "state.selected")))
             page.wait_for_selector("#tip")
             page.screenshot(path=DOCS / "pictures" / "viewer.jpg", quality=88)
 

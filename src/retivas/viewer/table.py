@@ -16,6 +16,7 @@ from retivas.viewer.doubts import NO_AVR_WEIGHT, OUTLIER_WEIGHT, describe_flag, 
 _TEXTS = ("image", "id", "status", "message", "flags", "eye", "review", "corrected")
 _NUMBERS = ("quality", "crae_px", "crve_px", "avr")
 _WATCHED = ("avr", "crae_px", "crve_px", "artery_tortuosity", "vein_tortuosity", "vessel_density", "disc_diameter_px")
+_CATEGORIES = ("picture_kind", "eye", "review_note")  # our columns of text that are worth a filter
 _OUTLYING = 3.5  # robust standard deviations from the median (Iglewicz and Hoaglin 1993)
 _FEWEST_FOR_OUTLIERS = 8
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "missing", ".", "-", "?"}
@@ -63,19 +64,16 @@ class Table:
     def columns(self) -> list[dict[str, Any]]:
         """The user's own, and our measurements."""
         described = (row for row in self._folder.index.state("dictionary", []) if row["file"] == TABLE)
-        not_measured = {row["column"] for row in described if row["unit"] == "text"}
-        not_measured |= {*self._own_columns, *self.hidden}
+        texts = {row["column"] for row in described if row["unit"] == "text"}
+        ours = [name for name in self._folder.index.state("columns") if name not in (*self._own_columns, *self.hidden)]
         has_micrometres = any(self._folder.row(name).get("pixel_size_um") for name in self._some_names())
-        measured = [
-            name
-            for name in self._folder.index.state("columns")
-            if name not in not_measured and (has_micrometres or "_um" not in name)
-        ]
+        measured = [name for name in ours if name not in texts and (has_micrometres or "_um" not in name)]
         own = [
             {"name": name, "isOwn": True, "isNumeric": _is_numeric({cells[place] for cells in self._own_cells})}
             for place, name in enumerate(self._own_columns)
         ]
-        return own + [{"name": name, "isOwn": False, "isNumeric": True} for name in measured]
+        kinds = [name for name in _CATEGORIES if name in ours]
+        return own + [{"name": name, "isOwn": False, "isNumeric": name not in kinds} for name in kinds + measured]
 
     def column(self, name: str) -> dict[str, list[Any]]:
         """Each cell as a text and as a number. One that says that it is missing is empty in both."""

@@ -15,7 +15,7 @@ export function columnOptions(chosen, onlyNumeric) {
   const columns = state.cohort?.columns.filter(({ isNumeric }) => isNumeric || !onlyNumeric) ?? [];
   const groups = {
     Manifest: columns.filter(({ isOwn }) => isOwn),
-    Measurements: columns.filter(({ isOwn }) => !isOwn),
+    Results: columns.filter(({ isOwn }) => !isOwn),
   };
   return Object.entries(groups)
     .filter(([, members]) => members.length)
