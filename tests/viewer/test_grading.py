@@ -1,6 +1,7 @@
 """What a grader does to the vessels behind CRAE and CRVE, through the session that the page talks to."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import numpy as np
@@ -148,6 +149,16 @@ def test_choices_are_stored_by_place_and_outlast_a_new_run(grader, out, read_tab
     assert "30" in [each["calibre_width_px"] for each in read_table(out, "segments.csv")]
     cup = np.array(Image.open(out / row["cup"])) > 0
     assert row["cup"].startswith("corrected/") and cup.sum() == pytest.approx(np.pi * disc.diameter**2 / 64, rel=0.1)
+
+
+def test_requests_that_come_at_once_get_one_set_of_vessels(grader):
+    def vessels(_):
+        with grader.session.measuring("a.png") as eye:
+            return [each.course for each in chosen_vessels(eye.retina)]
+
+    with ThreadPoolExecutor(4) as pool:
+        first, *others = pool.map(vessels, range(4))
+    assert first and all(each == first for each in others)
 
 
 def test_undo_and_redo(grader):

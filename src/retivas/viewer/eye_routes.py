@@ -45,7 +45,7 @@ def eye_routes(session: ReviewSession, models: dict[str, Path | None]) -> APIRou
 
     @router.post("/edits")
     def edit(name: Name, change: Change) -> Response:
-        calibres = session.edit(name, change).calibres
+        calibres = session.edit(name, change)
         answer = {"version": session.version(name), "values": calibres.raw, "withheld": list(calibres.withheld)}
         return json_response(answer)
 
@@ -58,13 +58,15 @@ def eye_routes(session: ReviewSession, models: dict[str, Path | None]) -> APIRou
     def shapes(name: Name) -> Response:
         from retivas.viewer.shapes import shapes_of
 
-        return json_response(shapes_of(session.eye(name).retina))
+        with session.measuring(name) as eye:
+            return json_response(shapes_of(eye.retina))
 
     @router.get("/segments/{number}")
     def segment(name: Name, number: int, x: float, y: float) -> Response:
         from retivas.viewer.shapes import segment_details
 
-        return json_response(segment_details(session.eye(name).eye, number, complex(x, y)))
+        with session.measuring(name) as eye:
+            return json_response(segment_details(eye.eye, number, complex(x, y)))
 
     @router.get("/photo")
     def photo(name: Name) -> Response:
@@ -76,8 +78,10 @@ def eye_routes(session: ReviewSession, models: dict[str, Path | None]) -> APIRou
         """Another photo, laid onto this one's pixels."""
         from retivas.study.alignment import align
 
-        first, second = (session.eye(each).eye for each in (name, name_of(other)))
-        if not (alignment := align(first.retina, second.retina)):
+        second = session.eye(name_of(other)).eye
+        with session.measuring(name) as eye:
+            first, alignment = eye.eye, align(eye.retina, second.retina)
+        if not alignment:
             raise RetivasError("Their vessels do not match: they show different eyes, or share too little.")
         picture = pictures.warped_jpeg(second.photo, second.field, alignment.to_second, first.photo.shape)
         return Response(picture, media_type="image/jpeg")
@@ -111,11 +115,13 @@ def eye_routes(session: ReviewSession, models: dict[str, Path | None]) -> APIRou
     def report(name: Name, full: bool = False) -> Response:
         from retivas.drawing.report import report_page
 
-        eye, row = session.eye(name).eye, session.row(name)
+        row = session.row(name)
+        with session.measuring(name) as opened:
+            eye, overlay = opened.eye.measured(), opened.eye.overlay()
         title = row["image"] + (f" ({row['id']})" if row.get("id") else "")
         values = eye.measurements | {column: value for column, value in eye.withheld.items() if row.get(column)}
         remarks = ["corrected in the viewer" * bool(row["corrected"]), row["review"], row["review_note"]]
-        page = report_page(title, eye.overlay(), values, [*filter(None, remarks), *eye.notes], full)
+        page = report_page(title, overlay, values, [*filter(None, remarks), *eye.notes], full)
         return Response(page, headers={"Content-Disposition": "attachment"}, media_type="text/html")
 
     return router

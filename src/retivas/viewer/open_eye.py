@@ -23,8 +23,6 @@ class OpenEye:
 
     def show(self, edits: list[Edit]) -> None:
         """Only the new edits are applied, if the others already are."""
-        if edits == self.edits:
-            return
         draft, done = self._draft, len(self.edits)
         if not draft or edits[:done] != self.edits:
             draft, done = Draft(self.automatic), 0

@@ -80,6 +80,7 @@ def _warm_up(session: ReviewSession) -> None:
 
             from retivas.viewer.shapes import shapes_of
 
-            shapes_of(session.eye(name).retina)
+            with session.measuring(name) as eye:
+                shapes_of(eye.retina)
     gc.collect()
     gc.freeze()  # or the collector would walk through all of the libraries in the middle of an edit

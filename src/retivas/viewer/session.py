@@ -24,6 +24,7 @@ from retivas.viewer.messages import Change, Judgement, Step
 from retivas.viewer.table import Table
 
 if TYPE_CHECKING:
+    from retivas.measure.panel import Panel
     from retivas.viewer.open_eye import OpenEye
 
 _QUIET = 0.4  # seconds after a change before the tables are written, which leaves the processor to the page
@@ -42,6 +43,7 @@ class ReviewSession:
         self.bookmarks = Bookmarks(self.folder.path)
         self._histories: dict[str, History] = defaultdict(History)
         self._mutex, self._exporting, self._decoding = threading.RLock(), threading.Lock(), threading.Lock()
+        self._measuring = threading.RLock()  # whoever holds it must not wait for the mutex
         self._lock: ExitStack | None = None
         self._timer: threading.Timer | None = None
         self._edited: set[str] = set()  # photos whose corrected result is yet to be stored
@@ -98,8 +100,17 @@ class ReviewSession:
             automatic = self.folder.get(name)
             assert automatic
             eye = self._open(name, automatic.identity)
-            eye.show(self.folder.review(name, automatic).edits)
+            if (edits := self.folder.review(name, automatic).edits) != eye.edits:
+                with self._measuring:
+                    eye.show(edits)
             return eye
+
+    @contextmanager
+    def measuring(self, name: str) -> Iterator["OpenEye"]:
+        """An eye works its vessels out when first asked, and two threads at once would get two sets of them."""
+        eye = self.eye(name)
+        with self._measuring:
+            yield eye
 
     def history(self, name: str) -> History:
         with self._mutex:
@@ -117,17 +128,18 @@ class ReviewSession:
         found = self.folder.sound_review(name)
         return digest(automatic and automatic.identity, found[1].edits if found else [])
 
-    def edit(self, name: str, change: Change) -> "OpenEye":
+    def edit(self, name: str, change: Change) -> "Panel":
+        """Returns the new calibres."""
         from retivas.viewer.actions import edits_after
 
-        with self._changing(name, change.version) as (automatic, review):
-            eye, history, action = self.eye(name), self.history(name), change.edit
+        with self._changing(name, change.version) as (automatic, review), self.measuring(name) as eye:
+            history, action = self.history(name), change.edit
             edits = history.edits_after(action.action) if isinstance(action, Step) else edits_after(eye, action)
             eye.show(edits)  # first, so that nothing is stored that cannot be applied
             self.folder.reviews.write(name, review.with_edits(edits, automatic))
             self._edited.add(name)
             history.record(action.action, edits)
-            return eye
+            return eye.calibres
 
     def judge(self, name: str, judgement: Judgement) -> None:
         with self.writing():
@@ -244,7 +256,8 @@ class ReviewSession:
             if folder.lacks_corrected(name) and not self.why_read_only(name):
                 automatic, earlier = folder.reviewable(name), folder.index.result(name, corrected=True)
                 review = folder.review(name, automatic)
-                result = write_corrected(folder.path, name, self.eye(name).eye, automatic, review, earlier)
+                with self.measuring(name) as eye:
+                    result = write_corrected(folder.path, name, eye.eye, automatic, review, earlier)
                 folder.put([(name, result)], corrected=True)
             else:
                 folder.refresh_rows([name])

@@ -25,7 +25,7 @@ const LAYERS = {
   vessels: "Filled, all vessels",
   lines: "Centrelines",
   marks: "Width marks",
-  calibreVessels: "CRAE and CRVE vessels",
+  calibreVessels: "Vessels in zone B",
   disc: "Disc",
   cup: "Cup",
   zones: "Zones B and C",
