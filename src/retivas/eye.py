@@ -153,9 +153,9 @@ class Eye(Segmentation):
 
     def report(self, title: str = "retivas report", full: bool = False) -> str:
         """One printable HTML page that needs no other file. With ``full``, all measurements follow it."""
-        from retivas.drawing.report import report_page
+        from retivas.drawing.report import PICTURE_SIDE, report_page
 
-        return report_page(title, self.overlay(), self.measurements, self.notes, full)
+        return report_page(title, self.overlay(PICTURE_SIDE), self.measurements, self.notes, full)
 
     def _repr_html_(self) -> str:
         from retivas.drawing.report import summary

@@ -10,6 +10,7 @@ from retivas.drawing.pictures import encode
 from retivas.measure.panel import COLUMNS
 from retivas.version import __version__
 
+PICTURE_SIDE = 1000  # of a report's overlay, whose outlines would be too fine to print if it were larger
 HEADLINES = {
     "eye": "Eye",
     "quality": "Quality",

@@ -65,7 +65,7 @@ def courses(retina: Retina, zone: Zone) -> list[Course]:
         per_mask_width[kind] = float(np.median(ratios or [1]))
     for kind in (ARTERY, VEIN):
         vessels = [each for each in retina.vessels(kind) if retina.disc_radii(each.points[::8]).min() < _FURTHEST_START]
-        own = []
+        own: list[Course] = []
         for vessel in (part for each in vessels for part in parts_of(each, lambda trunk, _: trunk.grade.gives_way)):
             traced_as = OTHER_CLASS[kind] if vessel.segments[0].grade.is_swapped else kind
             own += map(_as_graded, _courses_of(retina, vessel, zone, per_mask_width[traced_as]))

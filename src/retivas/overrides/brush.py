@@ -76,7 +76,7 @@ class Brush:
         radii = cv2.distanceTransform(np.pad(others, 1), cv2.DIST_L2, 3)[1:-1, 1:-1]
         count, patches, boxes, _ = cv2.connectedComponentsWithStats(others * covered)
         widest = np.zeros(count)
-        np.maximum.at(widest, patches[covered], 2 * radii[covered])
+        np.maximum.at(widest, patches[covered].astype(int), 2 * radii[covered])
         spans = boxes[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(axis=1)
         width = max(stroke.width for stroke in self.strokes)
         length = sum(np.abs(np.diff(stroke.line)).sum() for stroke in self.strokes)

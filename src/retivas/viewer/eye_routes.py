@@ -113,11 +113,11 @@ def eye_routes(session: ReviewSession, models: dict[str, Path | None]) -> APIRou
 
     @router.get("/report")
     def report(name: Name, full: bool = False) -> Response:
-        from retivas.drawing.report import report_page
+        from retivas.drawing.report import PICTURE_SIDE, report_page
 
         row = session.row(name)
         with session.measuring(name) as opened:
-            eye, overlay = opened.eye.measured(), opened.eye.overlay()
+            eye, overlay = opened.eye.measured(), opened.eye.overlay(PICTURE_SIDE)
         title = row["image"] + (f" ({row['id']})" if row.get("id") else "")
         values = eye.measurements | {column: value for column, value in eye.withheld.items() if row.get(column)}
         remarks = ["corrected in the viewer" * bool(row["corrected"]), row["review"], row["review_note"]]

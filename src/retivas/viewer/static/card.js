@@ -53,7 +53,10 @@ function show() {
   if (profile) drawProfile(profile);
 }
 
-/** Grey levels across the vessel, with its width shaded. @param {NonNullable<Card["profile"]>} profile */
+/**
+ * Grey levels across the vessel, with its width shaded.
+ * @param {NonNullable<Card["profile"]>} profile
+ */
 function drawProfile({ levels, step, edges }) {
   const surface = canvas("profile");
   const context = freshContext(surface);

@@ -17,7 +17,10 @@ export const rowsByKey = derived(
   ({ cohort }) => new Map(cohort?.rows.map((row) => [row.key, row])),
 );
 
-/** A new filter starts on the first page. @param {Partial<Listing>} changes */
+/**
+ * A new filter starts on the first page.
+ * @param {Partial<Listing>} changes
+ */
 export async function changeListing(changes) {
   update({ listing: { ...state.listing, page: 0, ...changes } });
   const { cohort } = state;
@@ -65,7 +68,12 @@ export async function loadCohort() {
   update({ cohort, cells, queue, listing: fitted(state.listing, cohort) });
 }
 
-/** Without what a run has taken out of the table since. @param {Listing} listing @param {Cohort} cohort @returns {Listing} */
+/**
+ * Without what a run has taken out of the table since.
+ * @param {Listing} listing
+ * @param {Cohort} cohort
+ * @returns {Listing}
+ */
 function fitted(listing, { columns }) {
   const has = (/** @type {string} */ name) => columns.some((column) => column.name === name);
   return {

@@ -46,7 +46,10 @@ async function loadPair(first, key) {
   update({ comparison: { kind: "photos", key, ...outcome } });
 }
 
-/** The next eye is compared as the last one was. @param {State["comparison"]} comparison */
+/**
+ * The next eye is compared as the last one was.
+ * @param {State["comparison"]} comparison
+ */
 export function carryComparison(comparison) {
   if (comparison?.kind === "methods") toggleMethods();
   else if (comparison && state.eye?.facts.sameEye.length) togglePair();

@@ -44,7 +44,11 @@ export function refill(parent, children) {
   if (focused) document.getElementById(focused)?.focus();
 }
 
-/** Setting the same value would move the caret. @param {{value: string}} field @param {string} value */
+/**
+ * Setting the same value would move the caret.
+ * @param {{value: string}} field
+ * @param {string} value
+ */
 export function setValue(field, value) {
   if (field.value !== value) field.value = value;
 }
@@ -63,7 +67,10 @@ export function shown(value) {
   return number.toPrecision(Math.abs(number) < 1 ? 3 : 4);
 }
 
-/** Size a canvas to its box on the screen, and return a context that draws in CSS pixels. @param {HTMLCanvasElement} surface */
+/**
+ * Size a canvas to its box on the screen, and return a context that draws in CSS pixels.
+ * @param {HTMLCanvasElement} surface
+ */
 export function freshContext(surface) {
   const [width, height] = [surface.clientWidth, surface.clientHeight].map((side) =>
     Math.round(side * devicePixelRatio),

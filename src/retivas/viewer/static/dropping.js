@@ -41,7 +41,11 @@ async function addPhotos(dropped) {
   update({ notice: outcomes.map(([outcome, count]) => `${count} ${outcome}`).join(", ") });
 }
 
-/** With their paths from what was dropped, as a folder's name may be all that tells two photos apart. @param {FileSystemEntry} entry @returns {Promise<Dropped[]>} */
+/**
+ * With their paths from what was dropped, as a folder's name may be all that tells two photos apart.
+ * @param {FileSystemEntry} entry
+ * @returns {Promise<Dropped[]>}
+ */
 async function filesIn(entry) {
   if (entry.name.startsWith(".")) return [];
   if (entry.isFile) {

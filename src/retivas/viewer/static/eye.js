@@ -5,13 +5,18 @@
 import { ask, messageOf, picture, RETRY_MS } from "./api.js";
 import { carryComparison } from "./compare.js";
 import { $ } from "./dom.js";
+import { goTo } from "./navigation.js";
 import { frame } from "./stage.js";
 import { state, update } from "./state.js";
 
 let latestOpening = 0;
 let latestRefresh = 0;
 
-/** Does nothing if another eye is open by now. @param {string} key @param {(eye: OpenEye) => Partial<OpenEye>} changes */
+/**
+ * Does nothing if another eye is open by now.
+ * @param {string} key
+ * @param {(eye: OpenEye) => Partial<OpenEye>} changes
+ */
 export function updateEye(key, changes) {
   if (state.eye?.key === key) update({ eye: { ...state.eye, ...changes(state.eye) } });
 }
@@ -44,8 +49,8 @@ export async function openEye(key) {
     markReady(key, facts);
   } catch (error) {
     if (opening !== latestOpening || state.wanted !== key) return;
+    goTo(state.eye?.key ?? "");
     update({ notice: `The photo could not be opened. ${messageOf(error)}` });
-    location.hash = state.eye?.key ?? "";
   }
 }
 
@@ -78,7 +83,11 @@ async function loadResults(key) {
   return { ...shapes, facts, mask };
 }
 
-/** For programs that drive the page. @param {string} key @param {Facts} facts */
+/**
+ * For programs that drive the page.
+ * @param {string} key
+ * @param {Facts} facts
+ */
 function markReady(key, facts) {
   $("eye").dataset.ready = `${key} ${facts.edits}`;
 }

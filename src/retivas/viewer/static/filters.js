@@ -10,7 +10,11 @@ import { NO_FILTERS, state, watch } from "./state.js";
 const FIELDS = /** @type {const} */ (["search", "least", "most"]);
 const MOST_SUGGESTIONS = 50;
 
-/** The user's own columns come first. @param {string} chosen @param {boolean} onlyNumeric */
+/**
+ * The user's own columns come first.
+ * @param {string} chosen
+ * @param {boolean} onlyNumeric
+ */
 export function columnOptions(chosen, onlyNumeric) {
   const columns = state.cohort?.columns.filter(({ isNumeric }) => isNumeric || !onlyNumeric) ?? [];
   const groups = {

@@ -34,7 +34,13 @@ export function zoneView(disc, pane) {
   return { zoom: Math.min(pane.width, pane.height) / (ZONE_VIEW * disc.diameter), centre: disc.centre };
 }
 
-/** Panes stand side by side, and all show the same view. @param {View} view @param {Size} pane @param {Place} onScreen @returns {Place} */
+/**
+ * Panes stand side by side, and all show the same view.
+ * @param {View} view
+ * @param {Size} pane
+ * @param {Place} onScreen
+ * @returns {Place}
+ */
 export function toPhoto({ zoom, centre }, pane, [x, y], panes = 1) {
   const middle = pane.width * (clamp(Math.floor(x / pane.width), 0, panes - 1) + 0.5);
   return [centre[0] + (x - middle) / zoom, centre[1] + (y - pane.height / 2) / zoom];
@@ -45,7 +51,13 @@ export function toScreen({ zoom, centre }, pane, [x, y]) {
   return [pane.width / 2 + (x - centre[0]) * zoom, pane.height / 2 + (y - centre[1]) * zoom];
 }
 
-/** `fixed` stays where it is on the screen. @param {View} view @param {number} factor @param {Place} fixed @returns {View} */
+/**
+ * `fixed` stays where it is on the screen.
+ * @param {View} view
+ * @param {number} factor
+ * @param {Place} fixed
+ * @returns {View}
+ */
 export function magnified(view, factor, fixed) {
   const zoom = clamp(view.zoom * factor, ZOOMS.least, ZOOMS.most);
   return { zoom, centre: between(fixed, view.centre, view.zoom / zoom) };
@@ -56,7 +68,12 @@ export function panned({ zoom, centre }, [across, down]) {
   return { zoom, centre: [centre[0] - across / zoom, centre[1] - down / zoom] };
 }
 
-/** How far along from `start` to `stop` a place lies, as a share. @param {Place} start @param {Place} stop @param {Place} place */
+/**
+ * How far along from `start` to `stop` a place lies, as a share.
+ * @param {Place} start
+ * @param {Place} stop
+ * @param {Place} place
+ */
 function shareAlong(start, stop, place) {
   const [across, down] = [stop[0] - start[0], stop[1] - start[1]];
   return ((place[0] - start[0]) * across + (place[1] - start[1]) * down) / (across ** 2 + down ** 2) || 0;
@@ -74,7 +91,9 @@ export function distanceToLine(line, place) {
 
 /**
  * The segment with the nearest centreline, among those whose edge is within `leeway`.
- * @param {Segment[]} segments @param {Place} place @param {number} leeway
+ * @param {Segment[]} segments
+ * @param {Place} place
+ * @param {number} leeway
  */
 export function segmentAt(segments, place, leeway) {
   /** @type {Segment | null} */
@@ -87,7 +106,11 @@ export function segmentAt(segments, place, leeway) {
   return nearest;
 }
 
-/** What a swap takes: the segment's vessel, and its branches of the same class. @param {Segment[]} segments Parents come first. @param {Segment} segment */
+/**
+ * What a swap takes: the segment's vessel, and its branches of the same class.
+ * @param {Segment[]} segments Parents come first.
+ * @param {Segment} segment
+ */
 export function withBranches(segments, segment) {
   const numbers = new Set();
   for (const { number, vessel, parent, kind } of segments) {
@@ -96,7 +119,12 @@ export function withBranches(segments, segment) {
   return segments.filter(({ number }) => numbers.has(number));
 }
 
-/** An outline moved and scaled as the server will, or a circle if there is none. @param {Outline | null} old @param {Circle} circle @returns {Outline} */
+/**
+ * An outline moved and scaled as the server will, or a circle if there is none.
+ * @param {Outline | null} old
+ * @param {Circle} circle
+ * @returns {Outline}
+ */
 export function placedOutline(old, { centre, diameter }) {
   const angles = Array.from({ length: 91 }, (_, index) => (index * Math.PI) / 45);
   const from = old ?? {
@@ -112,7 +140,10 @@ export function placedOutline(old, { centre, diameter }) {
 
 /**
  * A caliper with one edge slid across the vessel, as near to `place` as it gets without passing the other.
- * @param {[Place, Place]} edges @param {number} moved 0 or 1. @param {Place} place @returns {[Place, Place]}
+ * @param {[Place, Place]} edges
+ * @param {number} moved 0 or 1.
+ * @param {Place} place
+ * @returns {[Place, Place]}
  */
 export function withEdgeAt(edges, moved, place) {
   const [fixed, loose] = [edges[1 - moved], edges[moved]];
@@ -120,7 +151,12 @@ export function withEdgeAt(edges, moved, place) {
   return moved ? [fixed, edge] : [edge, fixed];
 }
 
-/** A caliper wider or narrower about its middle, and at least a pixel. @param {[Place, Place]} edges @param {number} factor @returns {[Place, Place]} */
+/**
+ * A caliper wider or narrower about its middle, and at least a pixel.
+ * @param {[Place, Place]} edges
+ * @param {number} factor
+ * @returns {[Place, Place]}
+ */
 export function widened([one, other], factor) {
   const spare = (Math.max(factor, 1 / distance(one, other)) - 1) / 2;
   return [rounded(between(one, other, -spare)), rounded(between(one, other, 1 + spare))];
@@ -129,7 +165,9 @@ export function widened([one, other], factor) {
 /**
  * Middles for labels near their places, on the side away from `centre`, such that none covers another or any place.
  * A label for which there is no room gets null. All is on the screen.
- * @param {Place[]} places @param {Place} centre @param {Size} size
+ * @param {Place[]} places
+ * @param {Place} centre
+ * @param {Size} size
  */
 export function placeLabels(places, centre, size) {
   /** @type {(Place | null)[]} */
@@ -160,7 +198,10 @@ export function placeLabels(places, centre, size) {
 
 /**
  * An axis that takes in the values, with round ticks about `spacing` pixels apart or more.
- * @param {number[]} values @param {number} from @param {number} to @param {number} spacing
+ * @param {number[]} values
+ * @param {number} from
+ * @param {number} to
+ * @param {number} spacing
  */
 export function axis(values, from, to, spacing) {
   const [least, most] = [values.reduce((a, b) => Math.min(a, b)), values.reduce((a, b) => Math.max(a, b))];

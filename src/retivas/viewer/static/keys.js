@@ -16,7 +16,10 @@ import { selectNext, toggleSelected } from "./vessels.js";
 
 const zoom = (/** @type {number} */ factor) => update({ view: magnified(state.view, factor, state.view.centre) });
 
-/** These go on while their key is held. @type {Record<string, () => unknown>} */
+/**
+ * These go on while their key is held.
+ * @type {Record<string, () => unknown>}
+ */
 const REPEATING = {
   n: () => step(1),
   p: () => step(-1),
@@ -58,7 +61,11 @@ const ONCE = {
 /** @type {Record<string, Place>} */
 const ARROWS = { arrowleft: [1, 0], arrowright: [-1, 0], arrowup: [0, 1], arrowdown: [0, -1] };
 
-/** Move the photo under a cross, which stands in for the pointer. @param {Place} way @param {boolean} isFine */
+/**
+ * Move the photo under a cross, which stands in for the pointer.
+ * @param {Place} way
+ * @param {boolean} isFine
+ */
 function moveUnderCross([across, down], isFine) {
   const [pixels, { width, height }] = [isFine ? 3 : 16, paneSize()];
   const view = panned(state.view, [across * pixels, down * pixels]);
@@ -68,7 +75,10 @@ function moveUnderCross([across, down], isFine) {
   });
 }
 
-/** Returns whether the key was one of ours. @param {KeyboardEvent} event */
+/**
+ * Returns whether the key was one of ours.
+ * @param {KeyboardEvent} event
+ */
 function press(event) {
   const [key, target] = [event.key.toLowerCase(), /** @type {HTMLElement} */ (event.target)];
   if (target.matches("textarea, select")) {

@@ -30,7 +30,10 @@ export const TESTS = {
   "is empty": (text) => !text,
 };
 
-/** One that is still being typed lets all pass. @param {Condition} condition */
+/**
+ * One that is still being typed lets all pass.
+ * @param {Condition} condition
+ */
 const isComplete = ({ test, value }) => test === "is empty" || value.trim() !== "";
 
 /**
@@ -60,14 +63,22 @@ export function listRows(rows, listing, cells, keptKey = "") {
   return sort ? listed.sort((one, other) => compare(one[sort], other[sort], sign)) : listed;
 }
 
-/** Empty cells come last in both directions. @param {string | number | null} one @param {string | number | null} other @param {number} sign */
+/**
+ * Empty cells come last in both directions.
+ * @param {string | number | null} one
+ * @param {string | number | null} other
+ * @param {number} sign
+ */
 function compare(one, other, sign) {
   const [lacksOne, lacksOther] = [one, other].map((value) => value === null || value === "");
   if (lacksOne || lacksOther) return Number(lacksOne) - Number(lacksOther);
   return sign * (typeof one === "number" ? one - Number(other) : collator.compare(String(one), String(other)));
 }
 
-/** The eyes that await a verdict, the most doubtful first. @param {Row[]} listed */
+/**
+ * The eyes that await a verdict, the most doubtful first.
+ * @param {Row[]} listed
+ */
 export function reviewQueue(listed) {
   return listed
     .filter(SHOWN["Not reviewed"])
@@ -75,7 +86,11 @@ export function reviewQueue(listed) {
     .map((row) => row.key);
 }
 
-/** Why an eye is doubted, the weightiest reason first. @param {Row} row @param {Cohort["flags"]} known */
+/**
+ * Why an eye is doubted, the weightiest reason first.
+ * @param {Row} row
+ * @param {Cohort["flags"]} known
+ */
 export function reasonsOf(row, known) {
   const doubts = flagsOf(row)
     .map((flag) => known[flag])

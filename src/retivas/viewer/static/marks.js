@@ -28,14 +28,24 @@ export const opacityOf = (layer) => (state.layers[layer].isOn && !state.isBare ?
 /** @param {Place} place */
 const onScreen = (place) => toScreen(state.view, state.stage, place);
 
-/** Where the selected vessel's width is dragged, on the screen. @param {[Place, Place]} edges @returns {Place[]} */
+/**
+ * Where the selected vessel's width is dragged, on the screen.
+ * @param {[Place, Place]} edges
+ * @returns {Place[]}
+ */
 export function handlesOf(edges) {
   const [one, other] = edges.map(onScreen);
   const gap = HANDLE_GAP / distance(one, other);
   return [between(one, other, -gap), between(one, other, 1 + gap)];
 }
 
-/** @param {CanvasRenderingContext2D} context @param {string} text @param {Place} middle @param {string} colour @param {number} size */
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {string} text
+ * @param {Place} middle
+ * @param {string} colour
+ * @param {number} size
+ */
 export function writeLabel(context, text, [x, y], colour, size) {
   Object.assign(context, { font: `600 ${size}px system-ui, sans-serif`, textBaseline: "middle", lineJoin: "round" });
   Object.assign(context, { lineWidth: size / 3.5, strokeStyle: COLOURS.casing, fillStyle: colour });
@@ -46,8 +56,13 @@ export function writeLabel(context, text, [x, y], colour, size) {
 /**
  * @param {CanvasRenderingContext2D} context
  * @param {number[][]} lines In the photo's pixels.
- * @param {{opacity?: number, colour?: string, width?: number, dashes?: number[], isCased?: boolean, inPairs?: boolean}} style
- *   With `inPairs`, every two points are a line of their own.
+ * @param {object} style
+ * @param {number} [style.opacity]
+ * @param {string} [style.colour]
+ * @param {number} [style.width]
+ * @param {number[]} [style.dashes]
+ * @param {boolean} [style.isCased] A dark edge keeps a line visible on the bright disc.
+ * @param {boolean} [style.inPairs] Every two points are a line of their own.
  */
 function drawLines(context, lines, { opacity = 1, colour = COLOURS.mark, width = 1, dashes = [], isCased, inPairs }) {
   if (!opacity) return;
@@ -149,6 +164,7 @@ function drawCalibreVessels(context, all) {
 
   vessels.forEach((vessel, index) => {
     const [middle, label, width] = [middles[index], labels[index], distance(...calipers[index])];
+    const shownWidth = Math.abs(width - vessel.width) < 0.02 ? vessel.width : width; // the edges are rounded
     const isDoubtful = doubtful.includes(vessel);
     if (isDoubtful)
       drawLines(context, [circle(middle, width + 34 / zoom)], {
@@ -177,7 +193,7 @@ function drawCalibreVessels(context, all) {
     Object.assign(context, { font: "600 11px system-ui, sans-serif", textBaseline: "middle" });
     context.fillStyle = vessel === selected ? COLOURS.casing : COLOURS[vessel.kind];
     context.fillText(
-      `${nameOf(vessel)}${isDoubtful ? "?" : ""}  ${inUnit(width)}`,
+      `${nameOf(vessel)}${isDoubtful ? "?" : ""}  ${inUnit(shownWidth)}`,
       label[0],
       label[1] + 1,
       LABEL.width - 6,

@@ -13,7 +13,10 @@ const reviewedInQueue = derived(
   ({ queue }) => queue.filter((key) => rowsByKey().get(key)?.review).length,
 );
 
-/** The state changes at once, so that no key falls on the eye that is being left. @param {string} key Empty for the list. */
+/**
+ * The state changes at once, so that no key falls on the eye that is being left.
+ * @param {string} key Empty for the list.
+ */
 export function goTo(key) {
   location.hash = key;
   return route();
@@ -52,6 +55,7 @@ async function route() {
       : listRows(state.cohort?.rows ?? [], state.listing, state.cells, key).map((row) => row.key),
     gesture: null,
     pointer: null,
+    notice: "",
   });
   if (key) return openEye(key);
   update({ eye: null });

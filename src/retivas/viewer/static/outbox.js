@@ -20,7 +20,10 @@ export function submitEdit(edit) {
   if (eye && canEdit()) submit({ key: eye.key, name: eye.facts.row.image, version: eye.facts.version, edit });
 }
 
-/** A newer note takes the place of one that still waits. @param {Change} change */
+/**
+ * A newer note takes the place of one that still waits.
+ * @param {Change} change
+ */
 export function submit(change) {
   const isReplaced = (/** @type {Change} */ other) =>
     other !== inFlight && other.key === change.key && other.note !== undefined && change.note !== undefined;
@@ -41,7 +44,8 @@ async function sendNext() {
       retryTimer = setTimeout(sendNext, RETRY_MS);
       return;
     }
-    const problem = `Not stored for ${change.name}: ${messageOf(error)}.${change.note ? ` The note was: ${change.note}` : ""}`;
+    const lostNote = change.note ? ` The note was: ${change.note}` : "";
+    const problem = `Not stored for ${change.name}: ${messageOf(error)}.${lostNote}`;
     const isLoss = change.edit?.action !== "undo" && change.edit?.action !== "redo";
     update(isLoss ? { problems: [...new Set([...state.problems, problem])] } : { notice: problem });
     update({ outbox: state.outbox.slice(1), unsavedReason: "" });
@@ -72,7 +76,7 @@ async function storeEdit(change, edit) {
   // What was done next was done to this result.
   const follows = (/** @type {Change} */ other) => other.key === change.key && other.version === change.version;
   const outbox = state.outbox.slice(1).map((other) => (follows(other) ? { ...other, version: answer.version } : other));
-  update({ outbox, unsavedReason: "" });
+  update({ outbox, unsavedReason: "", notice: "" });
 }
 
 /** @param {Change} change */
@@ -83,12 +87,15 @@ async function storeReview({ key, name, version, review, note }) {
   const { cohort } = state;
   if (cohort && review !== undefined) {
     const rows = cohort.rows.map((each) => (each.key === key ? { ...each, review: row.review } : each));
-    update({ cohort: { ...cohort, rows }, notice: `${VERDICTS[review]} ${name}` });
+    update({ cohort: { ...cohort, rows }, notice: "", lastVerdict: `${VERDICTS[review]} ${name}` });
   }
   update({ outbox: state.outbox.slice(1), unsavedReason: "" });
 }
 
-/** Take up what an earlier page could not store, and keep what waits from now on. @param {string} folderId */
+/**
+ * Take up what an earlier page could not store, and keep what waits from now on.
+ * @param {string} folderId
+ */
 export function startOutbox(folderId) {
   const name = `unsaved ${folderId}`;
   try {

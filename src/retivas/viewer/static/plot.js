@@ -26,7 +26,12 @@ function pointsToPlot() {
   return { points, excluded: listed().length - rows.length, lacking: all.length - points.length };
 }
 
-/** Blocks stacked in bins, or dots. @param {Point[]} points @param {number} right @param {number} bottom */
+/**
+ * Blocks stacked in bins, or dots.
+ * @param {Point[]} points
+ * @param {number} right
+ * @param {number} bottom
+ */
 function layOut(points, right, bottom) {
   const across = axis(
     points.map(({ values }) => values[0]),

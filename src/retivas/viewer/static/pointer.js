@@ -1,5 +1,6 @@
 // The mouse, pen or finger on the stage.
 
+/** @import { Drag } from "./tools.js" */
 /** @import { Place } from "./types.js" */
 
 import { canvas } from "./dom.js";
@@ -11,7 +12,7 @@ import { dragFrom, useToolAt } from "./tools.js";
 
 const LEAST_MOVE = 3; // pixels on the screen, below which a press is a click
 
-/** @type {{id: number, from: Place, last: Place, isMain: boolean, hasMoved: boolean, drag: import("./tools.js").Drag | null} | null} */
+/** @type {{id: number, from: Place, last: Place, isMain: boolean, hasMoved: boolean, drag: Drag | null} | null} */
 let press = null;
 
 /** @param {MouseEvent} event */

@@ -32,7 +32,12 @@ const LAYERS = {
   fovea: "Fovea",
 };
 
-/** A withheld value is shown, and marked, as an acceptance would put it into the table. @param {Facts} facts @param {string} name @param {string} title */
+/**
+ * A withheld value is shown, and marked, as an acceptance would put it into the table.
+ * @param {Facts} facts
+ * @param {string} name
+ * @param {string} title
+ */
 function tile({ row, withheld, automatic }, name, title) {
   const isDoubtful = !row[name] && name in withheld;
   const value = shown(isDoubtful ? withheld[name] : row[name]);

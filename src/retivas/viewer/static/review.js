@@ -10,14 +10,20 @@ import { state, update, watch } from "./state.js";
 
 const canJudge = () => state.eye?.facts.row.status === "ok" && "review" in state.eye.facts.row;
 
-/** The one that waits in the outbox, or else the stored one. @param {"review" | "note"} part */
+/**
+ * The one that waits in the outbox, or else the stored one.
+ * @param {"review" | "note"} part
+ */
 function latest(part) {
   const { eye, outbox } = state;
   const waiting = outbox.findLast((change) => change.key === eye?.key && change[part] !== undefined);
   return waiting?.[part] ?? eye?.facts.row[part === "note" ? "review_note" : "review"] ?? "";
 }
 
-/** Returns whether the verdict was given. An acceptance is only ever of the values on the screen. @param {Verdict} review */
+/**
+ * Returns whether the verdict was given. An acceptance is only ever of the values on the screen.
+ * @param {Verdict} review
+ */
 function judge(review) {
   const eye = shownEye();
   if (!eye || !canJudge()) return false;

@@ -68,7 +68,10 @@ export const selectedVessel = derived(
   ({ selected }) => selected && calibreVesselAt(selected),
 );
 
-/** Its two edges, with any pending change of its width. @param {CalibreVessel} vessel */
+/**
+ * Its two edges, with any pending change of its width.
+ * @param {CalibreVessel} vessel
+ */
 export function caliperOf(vessel) {
   const set = pendingEdits().findLast(
     (edit) => edit.action === "width" && calibreVesselAt([edit.x, edit.y]) === vessel,
@@ -99,7 +102,10 @@ export function doubtfulVessels() {
   return doubtful.sort((one, other) => other.doubtEffect - one.doubtEffect).slice(0, 3);
 }
 
-/** A length in the table's unit: micrometres if the pixel size is known. @param {number} pixels */
+/**
+ * A length in the table's unit: micrometres if the pixel size is known.
+ * @param {number} pixels
+ */
 export function inUnit(pixels) {
   const size = Number(state.eye?.facts.row.pixel_size_um);
   return size ? (pixels * size).toFixed(0) : pixels.toFixed(1);

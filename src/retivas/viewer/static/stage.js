@@ -15,7 +15,10 @@ import { state, update, watch } from "./state.js";
 const OUTLINE = 1.25; // pixels on the screen
 const CRISP_ZOOM = 10; // from which pixels are drawn as squares
 
-/** Show the whole photo, or zone B closely. @param {boolean} showsZone */
+/**
+ * Show the whole photo, or zone B closely.
+ * @param {boolean} showsZone
+ */
 export function frame(showsZone) {
   const box = $("stage-box");
   update({ stage: { width: box.clientWidth, height: box.clientHeight } });
@@ -45,7 +48,10 @@ function panesOf({ photo, mask, facts }) {
   return [flicker === "first" && comparison.picture ? first : second];
 }
 
-/** Have a context draw in the photo's pixels. @param {OffscreenCanvasRenderingContext2D} context */
+/**
+ * Have a context draw in the photo's pixels.
+ * @param {OffscreenCanvasRenderingContext2D} context
+ */
 function enterPhoto(context) {
   const [{ zoom, centre }, pane] = [state.view, paneSize()];
   context.translate(pane.width / 2, pane.height / 2);
@@ -120,7 +126,10 @@ function paint({ photo, mask }) {
   return context.canvas;
 }
 
-/** The pointer moves far more often than the picture changes, so that is kept. @type {{inputs: unknown[], panes: OffscreenCanvas[]}} */
+/**
+ * The pointer moves far more often than the picture changes, so that is kept.
+ * @type {{inputs: unknown[], panes: OffscreenCanvas[]}}
+ */
 let painted = { inputs: [], panes: [] };
 let isQueued = false;
 

@@ -59,6 +59,7 @@ export let state = Object.freeze({
   unsavedReason: "",
   problems: [],
   notice: "",
+  lastVerdict: "",
 });
 
 /** @type {{inputs: (state: State) => unknown[], show: () => void, seen: unknown[] | null}[]} */

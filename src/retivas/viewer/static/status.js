@@ -20,8 +20,8 @@ function showHeader() {
 }
 
 function showStatus() {
-  const { outbox, unsavedReason, notice } = state;
-  $("notice").textContent = notice;
+  const { outbox, unsavedReason, notice, lastVerdict } = state;
+  $("notice").textContent = notice || lastVerdict;
   $("saved").textContent = unsavedReason ? `⚠ ${outbox.length} unsaved` : outbox.length ? "Saving…" : "All saved";
   $("saved").className = unsavedReason ? "warning" : "quiet";
 }
@@ -41,7 +41,7 @@ export function startStatus() {
   $("dismiss").onclick = () => update({ problems: [] });
   watch(({ wanted, eye }) => [wanted, eye?.key], showScreen);
   watch(({ cohort }) => [cohort], showHeader);
-  watch(({ outbox, unsavedReason, notice }) => [outbox, unsavedReason, notice], showStatus);
+  watch(({ outbox, unsavedReason, notice, lastVerdict }) => [outbox, unsavedReason, notice, lastVerdict], showStatus);
   watch(
     ({ outbox, unsavedReason, problems, eye }) => [
       unsavedReason && outbox,

@@ -77,7 +77,11 @@ export function useToolAt(place, isShifted) {
   }
 }
 
-/** The drag that starts at a place; or null if a drag from there moves the photo. @param {Place} from @returns {Drag | null} */
+/**
+ * The drag that starts at a place; or null if a drag from there moves the photo.
+ * @param {Place} from
+ * @returns {Drag | null}
+ */
 export function dragFrom(from) {
   const tool = activeTool();
   if (paints()) return (to, sofar) => drawing([...(sofar?.action === "draw" ? sofar.strokes[0].points : []), to]);
@@ -117,7 +121,10 @@ function edgeDrag(from) {
   return (to) => widening(vessel, withEdgeAt(edges, moved, [x + to[0] - from[0], y + to[1] - from[1]]));
 }
 
-/** Of the brush, the disc, the cup or the chosen vessel's width. @param {number} way 1 or -1. */
+/**
+ * Of the brush, the disc, the cup or the chosen vessel's width.
+ * @param {number} way 1 or -1.
+ */
 export function resize(way) {
   const [tool, factor, vessel] = [activeTool(), SIZE_STEP ** way, selectedVessel()];
   if (tool === "disc" || tool === "cup") {

@@ -174,7 +174,8 @@
  * @property {Change[]} outbox
  * @property {string} unsavedReason
  * @property {string[]} problems They stay until they are dismissed.
- * @property {string} notice
+ * @property {string} notice It is of the screen that is shown, and goes with it.
+ * @property {string} lastVerdict
  */
 
 export {};

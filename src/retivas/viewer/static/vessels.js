@@ -10,7 +10,10 @@ import { state, update, watch } from "./state.js";
 
 const SPARE = 2; // of each class: the widest vessels that do not count, but are listed
 
-/** The widest first. @param {string} kind */
+/**
+ * The widest first.
+ * @param {string} kind
+ */
 function listedVessels(kind) {
   const vessels = state.eye?.calibreVessels.filter((vessel) => vessel.kind === kind) ?? [];
   const matters = (/** @type {CalibreVessel} */ vessel) =>
@@ -19,13 +22,19 @@ function listedVessels(kind) {
   return vessels.filter((vessel) => matters(vessel) || spare.includes(vessel) || vessel === selectedVessel());
 }
 
-/** Choose a vessel, and show it closely. @param {CalibreVessel} vessel */
+/**
+ * Choose a vessel, and show it closely.
+ * @param {CalibreVessel} vessel
+ */
 export function pointAt(vessel) {
   update({ selected: anchorOf(vessel), tool: "look" });
   if (!state.showsZone) frame(true);
 }
 
-/** It starts with the most doubtful. @param {number} way */
+/**
+ * It starts with the most doubtful.
+ * @param {number} way
+ */
 export function selectNext(way) {
   const [vessels, selected] = [[...listedVessels("artery"), ...listedVessels("vein")], selectedVessel()];
   const next = selected
