@@ -21,11 +21,11 @@ Pairs: TypeAlias = Mapping[str, tuple[float | None, float | None]]  # by column:
 
 
 def calibre_pairs(eye: Eye, expert_map: Path) -> Pairs:
-    """Both use the same photo and the same automatic disc. Withheld values count too, or the worst would drop out."""
+    """Both use the same photo and the same automatic disc. A photo whose automatic value is withheld is left out."""
     codes = to_codes(read_picture(expert_map))
     drawn = replace(eye.retina, vessel_mask=codes > 0, codes=codes, class_doubts=None, has_own_vessels=True)
     expert = measure(drawn, PhotoInfo(), ("crae", "crve", "avr")).raw
-    return {name: (eye.raw_measurements[name], expert[name]) for name in CALIBRES}  # type: ignore[misc]
+    return {name: (eye.measurements[name], expert[name]) for name in CALIBRES}  # type: ignore[misc]
 
 
 def complete(pairs: Sequence[Pairs], name: str) -> Floats:

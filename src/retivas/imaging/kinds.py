@@ -63,7 +63,7 @@ def kind_of(pixels: Bytes, field: Field, was_exchanged: bool = False) -> Kind:
         return Kind.ULTRA_WIDE
     if not is_grey and _has_reflections(rgb, inside):
         return Kind.HAND_HELD
-    if _is_oval(lit):
+    if _is_oval(lit) and _has_sharp_edge(rgb[..., 0], lit):
         return Kind.SQUASHED
     return Kind.GREY if is_grey else Kind.EXCHANGED if was_exchanged else Kind.COLOUR
 
@@ -124,15 +124,26 @@ def _has_reflections(rgb: Bytes, inside: Mask) -> bool:
     if whiteness.max() <= 225:
         return False
     rise = cv2.morphologyEx(whiteness, cv2.MORPH_TOPHAT, np.ones((11, 11), np.uint8))
-    is_spot = (rise > 135) & (whiteness > 225) & (cv2.erode(inside.view(np.uint8), np.ones((21, 21), np.uint8)) > 0)
+    is_spot = (
+        (rise > 135)
+        & (whiteness > 225)
+        & (cv2.blur(whiteness, (25, 25)) < 115)
+        & (cv2.erode(inside.view(np.uint8), np.ones((21, 21), np.uint8)) > 0)
+    )
     _, _, stats, _ = cv2.connectedComponentsWithStats(is_spot.view(np.uint8))
     _, _, widths, heights, areas = stats[1:].T
     is_dot = (
-        (areas >= 8)
+        (areas >= 4)
         & (np.maximum(widths, heights) <= 2 * np.minimum(widths, heights))
         & (areas > 0.55 * widths * heights)
     )
     return bool(2 <= is_dot.sum() <= 4 and len(areas) <= 8)
+
+
+def _has_sharp_edge(red: Bytes, lit: Bytes) -> bool:
+    """A camera's field has one, and the glow about an optic disc has not."""
+    edge = cv2.morphologyEx(lit, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)).view(bool)
+    return bool(np.median(cv2.morphologyEx(red, cv2.MORPH_GRADIENT, np.ones((7, 7), np.uint8))[edge]) > _LIT)
 
 
 def _is_oval(lit: Bytes) -> bool:

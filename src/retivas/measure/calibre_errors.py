@@ -6,10 +6,11 @@ import numpy as np
 
 from retivas.measure.crossings import cut_off_share
 from retivas.measure.equivalents import ALL_ROUND, Sector, equivalent, kinds_behind
-from retivas.measure.retina import VESSEL, Retina, Zone
+from retivas.measure.retina import VEIN, VESSEL, Retina, Zone
 
 _OF_MAGNIFICATION, _OF_ANY_PHOTO = 0.014, 0.011  # the first cancels in AVR
-_WIDTH_WEIGHT, _CLASS_WEIGHT, _RING_WEIGHT, _BLUR_WEIGHT, _CUT_OFF_WEIGHT = 0.6, 0.25, 0.5, 1.4, 0.25
+_OF_SMALL_ARTERIES = 0.02  # the last of the six are faint, and come and go
+_WIDTH_WEIGHT, _CLASS_WEIGHT, _RING_WEIGHT, _BLUR_WEIGHT, _CUT_OFF_WEIGHT = 0.5, 0.25, 0.5, 1.4, 0.25
 
 
 def class_error(retina: Retina, kind: str, zone: Zone, sector: Sector) -> float:
@@ -24,6 +25,7 @@ def standard_error(retina: Retina, kind: str, zone: Zone, sector: Sector) -> flo
     return math.hypot(
         _OF_ANY_PHOTO,
         _OF_MAGNIFICATION * (kind != VESSEL),
+        _OF_SMALL_ARTERIES * (kind != VEIN and sector is ALL_ROUND),
         *(_WIDTH_WEIGHT * part.width_error for part in parts),
         *(_RING_WEIGHT * part.ring_error for part in parts),
         _CLASS_WEIGHT * class_error(retina, kind, zone, sector),

@@ -24,7 +24,7 @@ from retivas.measure.widths import Optics, estimate_optics
 ARTERY, VEIN, VESSEL = KINDS = "artery", "vein", "vessel"  # the last is all of them
 UNCLASSED = "unclassed"  # what an artery/vein map leaves white; its segments are of the kind VESSEL
 PLURALS = {ARTERY: "arteries", VEIN: "veins", VESSEL: "vessels"}
-_SURE_DIRECTION = 0.5
+_SURE_DIRECTION = 0.35
 _LARGEST_FRAME = 1800  # a photo is halved until its field is no wider
 
 Arguments = ParamSpec("Arguments")

@@ -10,16 +10,16 @@ from retivas.measure.calibre_errors import class_error
 from retivas.measure.crossings import cut_off_share
 from retivas.measure.equivalents import ALL_ROUND, Sector
 from retivas.measure.hidden_trunks import has_hidden_trunk
-from retivas.measure.retina import VESSEL, ZONE_B, Retina, Zone, remembered
+from retivas.measure.retina import VESSEL, WHOLE, Retina, Zone, remembered
 
 _DISCS_ACROSS_FIELD = 7  # gives the scale of a photo with no disc
 _FEWEST_PIXELS = 50  # across the disc
 DARKEST = 18  # the median grey level
 _MOST_BLUR = 0.02  # of the disc's diameter
 _LEAST_QUALITY_FOR_WIDTHS, _LEAST_QUALITY_FOR_MAP = 0.5, 0.64
-_MOST_CUT_OFF = 0.15  # of the way round the disc
+_MOST_CUT_OFF = 0.2  # of the way round the disc
 _MOST_CLASS_ERROR, _MOST_CLASS_ERROR_OF_AVR = 0.08, 0.12
-_LEAST_DISC_IN_PICTURE = 0.9
+_LEAST_DISC_IN_PICTURE, _LEAST_DISC_FOR_TEMPORAL = 0.9, 0.5  # of its outline
 _LARGEST_DISC = 0.35  # of the field's diameter
 
 _TOO_FEW_PIXELS = Doubt(Flag.TOO_FEW_PIXELS, "the photo has too few pixels")
@@ -38,7 +38,7 @@ _DOUBTFUL_CLASS = Doubt(Flag.DOUBTFUL_CLASS, "a wide vessel may be an artery or 
 
 
 def doubts_of_disc(retina: Retina, *_: object) -> list[Doubt]:
-    return [_DISC_CUT] * _is_disc_cut(retina)
+    return [_DISC_CUT] * (_disc_in_picture(retina) < _LEAST_DISC_IN_PICTURE)
 
 
 def doubts_of_cup(retina: Retina, *_: object) -> list[Doubt]:
@@ -67,7 +67,10 @@ def doubts_of_map(retina: Retina, kind: str, zone: Zone) -> Iterator[Doubt]:
 
 
 def doubts_of_calibre(sector: Sector, retina: Retina, kind: str, zone: Zone) -> Iterator[Doubt]:
-    yield from doubts_of_widths(retina, kind, ZONE_B)
+    yield from doubts_of_widths(retina, kind, WHOLE)
+    # The temporal trunks need only the disc's temporal half.
+    if _disc_in_picture(retina) < (_LEAST_DISC_IN_PICTURE if sector is ALL_ROUND else _LEAST_DISC_FOR_TEMPORAL):
+        yield _DISC_CUT
     if cut_off_share(retina, sector is not ALL_ROUND) > _MOST_CUT_OFF:
         yield _CUT_OFF
     if has_hidden_trunk(retina):
@@ -77,8 +80,8 @@ def doubts_of_calibre(sector: Sector, retina: Retina, kind: str, zone: Zone) -> 
 
 
 @remembered
-def _is_disc_cut(retina: Retina) -> bool:
-    return bool(retina.in_picture(retina.disc.closed).mean() < _LEAST_DISC_IN_PICTURE)
+def _disc_in_picture(retina: Retina) -> float:
+    return float(retina.in_picture(retina.disc.closed).mean())
 
 
 @remembered

@@ -14,8 +14,8 @@ from retivas.measure.profiles import Profiles
 from retivas.measure.shades import ROUND, SHAPES
 
 LEAST_ERROR = 0.12  # of one station's width, as a share; a vessel's own width varies this much along it
-_USUAL_REFLEX = 0.4
-_STATION = Priors(math.nan, math.nan, sigma_leeway=0.06, reflex_leeway=0.2, width_leeway=0.3)
+_USUAL_REFLEX = 0.5
+_STATION = Priors(math.nan, math.nan, sigma_leeway=0.06, reflex_leeway=0.2, width_leeway=0.4)
 _POOLED = Priors(math.nan, math.nan, sigma_leeway=0.15, reflex_leeway=0.5, width_leeway=1.0)
 _TOUCHING_ERROR, _RIM_ERROR = 0.2, 0.1
 _SAMPLING_VARIANCE = 1 / 6  # which bilinear sampling adds, in square pixels
