@@ -55,7 +55,7 @@ def test_one_artery_painted_on_a_red_free_photo_leaves_the_rest_traced(photo):
     assert "unclassed_vessels" in set(eye.flags) - set(before.flags)
     assert traced_length(eye) == pytest.approx(traced_length(before), rel=0.05)
     for name in ("vessel_fractal_dimension", "vessel_tortuosity"):
-        assert eye.measurements[name] == pytest.approx(before.measurements[name], rel=0.02)
+        assert eye.raw_measurements[name] == pytest.approx(before.raw_measurements[name], rel=0.02)
 
 
 def test_a_stroke_with_no_class_stays_traced(analyzed):
