@@ -1,4 +1,4 @@
-"""Record each column's ICC on the repeat photos, for the data dictionary and the choice of default columns.
+"""Record each column's ICC on the repeat photos, for the data dictionary.
 
 python benchmarks/repeatability.py DATA
 """

@@ -16,7 +16,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import cv2
-from timing import cohorts, commands, photos, stored, viewer
+from timing import cohorts, commands, photos, stored, studies, viewer
 from timing.bench import Bench
 
 PARTS = {
@@ -26,6 +26,7 @@ PARTS = {
     "cores": cohorts.two_cores,
     "scale": cohorts.many_photos,
     "stored": stored.many_results,
+    "study": studies.pairs_and_people,
     "viewer": viewer.in_a_browser,
 }
 

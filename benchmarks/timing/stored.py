@@ -15,7 +15,7 @@ from retivas.store.migrate import open_folder
 from timing.bench import header, process, row
 
 
-def large_folder(bench, photos, size):
+def large_folder(bench, photos, size, has_people=False):
     """A folder of links to ``photos``, and its output folder. The copies share masks, and a tenth are accepted."""
     links, out = bench.fresh(), bench.fresh()
     for photo in photos:
@@ -33,12 +33,17 @@ def large_folder(bench, photos, size):
         with folder.index.transaction():
             for number, photo in enumerate(inputs[len(photos) :]):
                 result = replace(originals[photo.image.partition("-")[2]], ways_to_photo=[photo.path])
+                result = replace(result, pixels_sha256=str(number)) if has_people else result
                 folder.index.put_result(photo.stored_as, result)
-                if number % 10 == 0:
+                if number % 10 == 0 and not has_people:
                     review = folder.review(photo.stored_as, result).accepting(result, result.values)
                     folder.reviews.write(photo.stored_as, review)
-        entries = [Entry(number, photo.image, photo.stored_as) for number, photo in enumerate(inputs)]
-        folder.list_photos(entries, folder.settings, [])
+        manifest_columns = ["id", "group"] * has_people
+        entries = [
+            Entry(number, photo.image, photo.stored_as, (str(number), "abc"[number % 3]) * has_people)
+            for number, photo in enumerate(inputs)
+        ]
+        folder.list_photos(entries, folder.settings, manifest_columns)
         folder.match_reviews()
         folder.exporter.write_tables()
     return links, out

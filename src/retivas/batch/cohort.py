@@ -23,7 +23,7 @@ from retivas.measure.scale import Assumptions
 from retivas.methods import DEFAULT_METHOD, ParameterSource, choose_parameters
 from retivas.store.index import Entry
 from retivas.store.migrate import open_folder
-from retivas.store.rows import WAITING, TableOptions, dictionary, table_columns
+from retivas.store.rows import WAITING, dictionary, table_columns
 from retivas.store.supplied import ASSUMPTIONS, STAGES, Supplied, keep_manifest, read_kept_manifest
 
 AnyPath: TypeAlias = str | PathLike[str]
@@ -61,13 +61,12 @@ class Cohort:
         save_score: bool = False,
         overlays: bool = False,
         raw: bool = False,
-        all_columns: bool = False,
         jobs: int | None = None,
         scheduler: str | None = None,
         notify: Callable[[str], None] = logging.getLogger("retivas").warning,
     ) -> None:
         analyzes = command == "analyze"
-        of_analyze = vessels, artery_vein, disc, overlays, landmark_model, tree_model, raw, all_columns
+        of_analyze = vessels, artery_vein, disc, overlays, landmark_model, tree_model, raw
         numbers = {"pixel_size_um": pixel_size_um, "disc_diameter_um": disc_diameter_um, "field_angle": field_angle}
         if not analyzes and (command != "segment" or any(of_analyze) or any(numbers.values())):
             raise RetivasError('the command is "analyze", or "segment" without the options that only "analyze" has')
@@ -104,7 +103,7 @@ class Cohort:
         self.rows_without_photo: Sequence[Line] = ()
         self._manifest = self._join(supplied.values["manifest"]) if "manifest" in supplied.values else None
         self._pool = WorkerPool(self._job.process, jobs, scheduler, isolates=len(self) > 1, notify=notify)
-        self._options, self.finished_before = TableOptions(raw, all_columns), 0
+        self._raw, self.finished_before = raw, 0
 
     def __len__(self) -> int:
         return len(self._inputs)
@@ -149,14 +148,14 @@ class Cohort:
     def _start(self) -> list[Input]:
         """Record the run and list its photos. Returns those that have no result that still holds."""
         folder, job, manifest = self._folder, self._job, self._manifest
-        of_analyze = {"pixel_size_um": job.pixel_size_um, **vars(self._options)} if job.analyzes else {}
+        of_analyze = {"pixel_size_um": job.pixel_size_um, "raw": self._raw} if job.analyzes else {}
         folder.write_settings(job.settings | of_analyze | {"supplied": self._supplied.to_store()})
         keep_manifest(folder.path, manifest.sheet if manifest else None)
 
         todo = [photo for photo in self._inputs if not job.holds(folder.get(photo.stored_as), photo)]
         waiting = {photo.stored_as for photo in todo}
         entries = [replace(entry, problem=WAITING) if entry.name in waiting else entry for entry in self._entries]
-        folder.list_photos(entries, job.settings, manifest.columns if manifest else [], self._options)
+        folder.list_photos(entries, job.settings, manifest.columns if manifest else [], self._raw)
         may_wait = (entry for entry in folder.index.entries() if entry.is_new or entry.has_review)
         held = [entry.name for entry in may_wait if not entry.problem and folder.awaits_review(entry)]
         folder.put((name, WAITING) for name in held)

@@ -71,9 +71,6 @@ def analyze(
     forget: Forget = None,
     overlays: Annotated[bool, typer.Option("--overlays", help="Also write a picture of each eye's results.")] = False,
     raw: Annotated[bool, typer.Option("--raw", help="Also give the values that cannot be trusted.")] = False,
-    all_columns: Annotated[
-        bool, typer.Option("--all-columns", help="Also give the columns that repeat poorly.")
-    ] = False,
     save_score: SaveScore = False,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,

@@ -75,7 +75,10 @@ def doubts_of_calibre(sector: Sector, retina: Retina, kind: str, zone: Zone) -> 
         yield _CUT_OFF
     if has_hidden_trunk(retina):
         yield _HIDDEN
-    if class_error(retina, kind, zone, sector) > (_MOST_CLASS_ERROR_OF_AVR if kind == VESSEL else _MOST_CLASS_ERROR):
+    limit = _MOST_CLASS_ERROR_OF_AVR if kind == VESSEL else _MOST_CLASS_ERROR
+    if (
+        class_error(retina, kind, zone, sector) > limit * (ALL_ROUND.most / sector.most) ** 0.5
+    ):  # fewer vessels err more
         yield _DOUBTFUL_CLASS
 
 

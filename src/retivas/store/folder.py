@@ -21,7 +21,7 @@ from retivas.store.index import Entry, Index
 from retivas.store.results import Result
 from retivas.store.review_files import ReviewFiles
 from retivas.store.reviews import Review, checksums_of
-from retivas.store.rows import WAITING, TableOptions, build_row, dictionary, table_columns
+from retivas.store.rows import WAITING, build_row, dictionary, table_columns
 
 _OF_OTHER_PHOTO = Doubt(
     Flag.REVIEW_OF_OTHER_PHOTO, "the review under this name is of a different picture, and was not applied"
@@ -78,14 +78,14 @@ class OutputFolder:
         entries: Sequence[Entry],
         settings: Mapping[str, Any],
         manifest_columns: Sequence[str],
-        options: TableOptions,
+        raw: bool = False,
     ) -> None:
-        """Make these the photos of the tables."""
-        index, described = self.index, dictionary(settings["layers"], settings["command"] == "analyze", options)
+        """Make these the photos of the tables. With ``raw``, their rows show withheld values too."""
+        index, described = self.index, dictionary(settings["layers"], settings["command"] == "analyze")
         with index.transaction():
             columns, earlier = table_columns(described, manifest_columns), index.state("columns")
-            are_options_new = options != self._table_options
-            index.set_state("table options", vars(options))
+            is_raw_new = raw != index.state("raw", False)
+            index.set_state("raw", raw)
             index.set_state("dictionary", described)
             index.set_state("manifest columns", manifest_columns)
             # What a method chose for each photo gets columns too, and any finished photo shows which.
@@ -100,7 +100,7 @@ class OutputFolder:
                 old = listed.get(entry.name)
                 new = replace(entry, is_new=old.is_new if old else True, has_review=entry.name in reviewed)
                 # Someone may have changed a review's file.
-                if new != old or new.has_review or columns != earlier or are_options_new:
+                if new != old or new.has_review or columns != earlier or is_raw_new:
                     self._put_row(new, columns)
             # Such a review may be that of a listed photo's copy, whose row must then say so.
             unlisted = sorted(reviewed - {entry.name for entry in entries})
@@ -229,10 +229,6 @@ class OutputFolder:
             for name in filter(PARTIAL.fullmatch, files):
                 Path(parent, name).unlink(missing_ok=True)
 
-    @property
-    def _table_options(self) -> TableOptions:
-        return TableOptions(**self.index.state("table options", {}))
-
     def _put_row(self, entry: Entry, columns: list[str] | None = None) -> None:
         row, columns = self._build_row(entry), columns or self.index.state("columns")
         if more := row.keys() - set(columns):
@@ -253,7 +249,9 @@ class OutputFolder:
         except RetivasError as error:
             automatic = Result.failure(str(error))
         corrected = self.corrected(name, automatic, review) if review else None
-        row = build_row(entry, self.index.state("manifest columns"), automatic, review, corrected, self._table_options)
+        row = build_row(
+            entry, self.index.state("manifest columns"), automatic, review, corrected, self.index.state("raw", False)
+        )
         return with_doubts(row, self._reviews_not_applied(name, automatic)) if automatic.is_ok and not review else row
 
     def _reviews_not_applied(self, name: str, automatic: Result) -> Iterator[Doubt]:

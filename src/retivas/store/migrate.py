@@ -35,13 +35,12 @@ from retivas.store.folder import OutputFolder
 from retivas.store.index import Entry
 from retivas.store.results import Result, digest, set_aside
 from retivas.store.reviews import review_path
-from retivas.store.rows import WAITING, TableOptions
+from retivas.store.rows import WAITING
 from retivas.store.supplied import UNKNOWN_MASKS, keep_manifest
 
 _NAMES_IN_FORMAT_1 = (SETTINGS, TABLE, "vessels", "field", "score", "artery_vein", "artery_score")
 _NEW_COLUMNS = ("flags", "made_with", "supplied_masks")
 _PER_PHOTO = {"records": ".json", "landmarks": ".json", "segments": ".csv"}  # format 2's files that the index replaces
-_WHOLE = TableOptions(all_columns=True)  # an old table keeps every column that it had
 
 
 def open_folder(path: Path, needs_index: bool = False) -> OutputFolder:
@@ -100,7 +99,7 @@ def _from_format_1(folder: OutputFolder, settings: dict[str, Any]) -> dict[str, 
         problem = (row.get("message") or WAITING) if row.get("status") == "failed" else ""
         entries.setdefault(name, Entry(len(entries), image, name, problem=problem))
     settings |= {"layers": layers}
-    folder.list_photos(list(entries.values()), settings, [], _WHOLE)
+    folder.list_photos(list(entries.values()), settings, [])
     return settings
 
 
@@ -152,7 +151,7 @@ def _from_format_2(folder: OutputFolder, settings: dict[str, Any]) -> dict[str, 
         for position, (image, name, cells, note) in enumerate(listing["photos"])
     ]
     columns = [f"manifest_{name}" if name.lower() in _NEW_COLUMNS else name for name in listing["columns"]]
-    folder.list_photos(entries, settings, columns, _WHOLE)
+    folder.list_photos(entries, settings, columns)
 
     supplied: dict[str, Any] = {UNKNOWN_MASKS: True} if had_masks else {}
     if settings.get("pixel_size_um"):

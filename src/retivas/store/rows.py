@@ -1,8 +1,6 @@
 """The columns of results.csv, and the one place where a row is put together."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 from retivas.flags import Doubt, Flag, with_doubts
@@ -45,29 +43,7 @@ _REMEASURED = Doubt(
 )
 
 
-@dataclass(frozen=True)
-class TableOptions:
-    """They change what the rows show of the stored results, so no photo is analysed again for them."""
-
-    raw: bool = False
-    all_columns: bool = False
-
-    @property
-    def left_out(self) -> frozenset[str]:
-        return frozenset() if self.all_columns else _unrepeatable_columns()
-
-
-@cache
-def _unrepeatable_columns() -> frozenset[str]:
-    from retivas.measure.panel import COLUMNS
-    from retivas.measure.repeatability import UNREPEATABLE
-
-    return frozenset(name for column in COLUMNS if column.stem in UNREPEATABLE for name in column.units)
-
-
-def dictionary(
-    layers: Sequence[str], analyzes: bool, options: TableOptions = TableOptions(all_columns=True)
-) -> list[Row]:
+def dictionary(layers: Sequence[str], analyzes: bool) -> list[Row]:
     """Our own columns, in order."""
     paths = {layer: f"{_PICTURES[layer]}: a path from the output folder" for layer in layers}
     texts = _FIRST | _KIND | paths | (_OF_ANALYZE if analyzes else {}) | _LAST
@@ -90,7 +66,6 @@ def dictionary(
             }
             for each in panel.COLUMNS
             for name, unit in each.units.items()
-            if name not in options.left_out
         ]
         described = {"image": ("text", _FIRST["image"]), **segments.COLUMNS}
         rows += [
@@ -117,16 +92,14 @@ def build_row(
     automatic: Result,
     review: Review | None,
     corrected: Result | None,
-    options: TableOptions,
+    raw: bool,
 ) -> dict[str, Any]:
     """``review`` is of this photo, and ``corrected`` is the result of its edits on ``automatic``."""
     shown = corrected or automatic
     is_accepted = review and review.verdict_on(automatic) == "accepted" and bool(corrected) == bool(review.edits)
-    row = shown.raw_values if is_accepted or options.raw else dict(shown.values)
-    for name in options.left_out if "avr" in row else ():
-        row.pop(name, None)
+    row = shown.raw_values if is_accepted or raw else dict(shown.values)
     doubts = [Doubt(Flag.NO_MANIFEST_ROW, "the manifest has no row for this photo")] if entry.cells is None else []
-    if shown.withheld and (is_accepted or options.raw):
+    if shown.withheld and (is_accepted or raw):
         doubts.append(_LIFTED if is_accepted else _RAW)
     if automatic.is_ok:
         row |= _provenance(automatic.made_with | shown.made_with)

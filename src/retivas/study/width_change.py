@@ -20,6 +20,7 @@ from retivas.study.alignment import Alignment
 _ALONG, _ACROSS, _NARROWEST, _NEIGHBOURHOOD = 1 / 160, 1 / 350, 1 / 300, 1 / 30  # of the field's diameter
 _SAMPLES = np.linspace(-1, 1, 33)
 _EXTRA_BLUR = 0.6  # pixels, so that the two pixel grids do not show
+_LEAST_WIDENING = 1.15  # of the greater blur, which calms the grain of the more blurred photo
 _LEAST_MISFIT = 0.003  # of a profile's variance
 _FEWEST_VESSELS, _FEWEST_PLACES = 3, 15
 _OF_ANY_PAIR, _PER_BLUR = 0.021, 0.8  # parts of the standard error that no scatter shows, fitted on RIDB
@@ -46,13 +47,13 @@ class _Fit:
 def width_changes(first: Retina, second: Retina, alignment: Alignment) -> tuple[dict[str, Estimate], Points, Floats]:
     """The change by kind, the places that were compared, and the change about each."""
     blurs = first.optics.sigma, second.optics.sigma / alignment.magnification
-    sigma = math.hypot(max(blurs), _EXTRA_BLUR)
+    sigma = max(math.hypot(max(blurs), _EXTRA_BLUR), _LEAST_WIDENING * max(blurs))
     matches = _match(first, second, alignment, sigma)
     if len(matches.kinds) < _FEWEST_PLACES:
         return {}, np.empty(0, complex), np.empty(0)
-    one = _blurred(matches.first, math.sqrt(sigma**2 - blurs[0] ** 2))
-    other = _blurred(matches.second, alignment.magnification * math.sqrt(sigma**2 - blurs[1] ** 2))
-    fit = _fit(matches, one, other, sigma)
+    added = [math.sqrt(sigma**2 - blur**2) for blur in blurs]
+    one, other = _blurred(matches.first, added[0]), _blurred(matches.second, alignment.magnification * added[1])
+    fit = _fit(matches, one, other, sigma, added[0] / sum(added))
 
     estimates = {}
     for index, kind in enumerate(_KINDS):
@@ -115,8 +116,11 @@ def _sampled(stations: Stations, profiles: Floats, offsets: Floats) -> Floats:
     return (levels - levels.mean(axis=1, keepdims=True)) / (levels.std(axis=1, keepdims=True) + 1e-3)
 
 
-def _fit(matches: _Matches, one: Floats, other: Floats, sigma: float) -> _Fit:
-    """Weighted least squares on the difference of the profiles, linearised again at each turn."""
+def _fit(matches: _Matches, one: Floats, other: Floats, sigma: float, share_of_first: float) -> _Fit:
+    """Weighted least squares on the difference of the profiles, linearised again at each turn.
+
+    The profile that was blurred more here has less noise left. Their mean leans to it, or the noise would bias the fit.
+    """
     offsets, reaches = matches.reaches[:, None] * _SAMPLES, matches.reaches[:, None]
     where = matches.first.places - matches.first.places.mean()
     where /= np.abs(where).max() + 1e-9
@@ -127,7 +131,7 @@ def _fit(matches: _Matches, one: Floats, other: Floats, sigma: float) -> _Fit:
         half = np.exp(stretches[matches.kinds] / 2)[:, None]
         before = _sampled(matches.first, one, offsets / half)
         after = _sampled(matches.second, other, offsets * half * matches.zooms[:, None])
-        mean = (before + after) / 2
+        mean = share_of_first * before + (1 - share_of_first) * after
         slope = np.gradient(mean, _SAMPLES, axis=1)
         bend = np.gradient(slope, _SAMPLES, axis=1) * (sigma / reaches) ** 2
         # Brightness, contrast, a sloping background and a shift may differ freely at each place.

@@ -20,7 +20,6 @@ from retivas.io.pictures import unpacked
 from retivas.methods import DEFAULT_METHOD, choose_parameters
 from retivas.store.folder import OutputFolder
 from retivas.store.index import Entry
-from retivas.store.rows import TableOptions
 from retivas.viewer.session import ReviewSession
 
 _RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)|\.|$", re.IGNORECASE)  # by Windows, or hidden
@@ -30,7 +29,7 @@ def start_empty(path: Path) -> None:
     settings = Job(path, DEFAULT_METHOD, choose_parameters(DEFAULT_METHOD), analyzes=True).settings
     with closing(OutputFolder(path)) as folder, folder.writing():
         folder.write_settings(settings)
-        folder.list_photos([], settings, [], TableOptions())
+        folder.list_photos([], settings, [])
         folder.exporter.write_tables()
 
 
