@@ -24,7 +24,6 @@ from retivas.methods import DEFAULT_METHOD, choose_parameters
 from retivas.store.folder import OutputFolder
 from retivas.store.index import Entry
 from retivas.store.results import Result
-from retivas.store.rows import TableOptions
 from retivas.viewer.guard import LARGEST_UPLOAD
 from retivas.viewer.session import ReviewSession
 
@@ -37,7 +36,7 @@ def start_empty(path: Path) -> None:
     settings = Job(path, DEFAULT_METHOD, choose_parameters(DEFAULT_METHOD), analyzes=True).settings
     with closing(OutputFolder(path)) as folder, folder.writing():
         folder.write_settings(settings)
-        folder.list_photos([], settings, [], TableOptions())
+        folder.list_photos([], settings, [])
         folder.exporter.write_tables()
 
 
