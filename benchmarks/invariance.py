@@ -36,7 +36,9 @@ def turned(pixels, eye, rng):
 def hidden(pixels, eye, rng):
     """A soft patch of the photo's own colour over the upper or the lower trunks."""
     disc, size = eye.landmarks.disc, pixels.shape[1::-1]
-    centre = disc.centre + disc.diameter * np.array([0.3 * eye.retina.temporal.real, 1.2 * rng.choice([-1, 1])])
+    centre = disc.centre + disc.diameter * np.array(
+        [0.3 * np.sign(eye.landmarks.temporal[0]), 1.2 * rng.choice([-1, 1])]
+    )
     rows, columns = np.ogrid[: size[1], : size[0]]
     distances = np.hypot(columns - centre[0], rows - centre[1]) / disc.diameter
     cover = np.interp(distances, rng.uniform(0.65, 0.95) + np.array([-0.15, 0.15]), [1, 0]).astype(np.float32)

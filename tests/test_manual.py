@@ -67,7 +67,7 @@ def test_the_panels_page_is_current():
 
 def test_a_method_and_a_measurement_take_one_file_and_one_line(tmp_path):
     package = shutil.copytree(Path(retivas.__file__).parent, tmp_path / "retivas")
-    (_, method), (_, measurement) = blocks(ROOT / "CONTRIBUTING.md")
+    method, measurement = (text for language, text in blocks(ROOT / "CONTRIBUTING.md") if language == "python")
     for path, code, opening, line in (
         (package / "methods" / "dark.py", method, "METHODS = {", '"dark": "retivas.methods.dark",'),
         (package / "measure" / "panel" / "length.py", measurement, "_MODULES = (", '"length",'),

@@ -67,3 +67,10 @@ def test_real_repeats_agree_and_strangers_do_not(data):
     changes = [retivas.compare(*pair).widths for eye in eyes for pair in combinations(eye, 2)]
     assert np.median([abs(each["artery"].value) for each in changes]) < 0.02
     assert not any(align(one[0].retina, other[0].retina) for one, other in combinations(eyes, 2))
+
+
+def test_a_rich_photo_is_not_shrunk_onto_one_vessel_of_a_poor_one(data):
+    rich, poor = (
+        retivas.analyze(data / "repeats" / "Mexico" / name) for name in ("1243_OD_f_1.jpg", "1315_OI_f_4.jpg")
+    )
+    assert align(rich.retina, poor.retina) is None

@@ -76,9 +76,8 @@ def doubts_of_calibre(sector: Sector, retina: Retina, kind: str, zone: Zone) -> 
     if has_hidden_trunk(retina):
         yield _HIDDEN
     limit = _MOST_CLASS_ERROR_OF_AVR if kind == VESSEL else _MOST_CLASS_ERROR
-    if (
-        class_error(retina, kind, zone, sector) > limit * (ALL_ROUND.most / sector.most) ** 0.5
-    ):  # fewer vessels err more
+    limit *= (ALL_ROUND.most / sector.most) ** 0.5  # of fewer vessels, each has more say
+    if class_error(retina, kind, zone, sector) > limit:
         yield _DOUBTFUL_CLASS
 
 

@@ -20,6 +20,7 @@ _NEAR = 0.0025
 _PARALLEL = 0.9  # a cosine
 _STIFFNESS = np.array([0, 1e-3, 0.3, 0.3, 0.3, 0.3])  # of each term, in matched points
 _LEAST_AGREEMENT = 0.5  # RIDB has over 0.85 for one eye, and at most 0.3 for two
+_MOST_DISTORTION = 0.25
 _FEWEST_POINTS = 60
 _BEARINGS, _TURNS_TRIED = 180, 3
 _COARSE_SIDE = 96
@@ -70,7 +71,7 @@ def align(first: Retina, second: Retina) -> Alignment | None:
         return None
     for starts in (_starts_at_discs, _starts_by_shifts):
         tried = [_fit(first, second, start, _SEARCH) for start in starts(first, second)]
-        for rough in sorted(tried, key=lambda each: -each.agreement)[:2]:
+        for rough in sorted((each for each in tried if each.agreement), key=lambda each: -each.agreement)[:2]:
             if (found := _fit(first, second, rough, _REFINING)).agreement >= _LEAST_AGREEMENT:
                 return found
     return None
@@ -134,7 +135,7 @@ def _fit(first: Retina, second: Retina, alignment: Alignment, stages: tuple[tupl
     """Iterated closest points, with distances taken across the vessels."""
     source, target, size = _lines(first), _lines(second), second.field_of_view.diameter
     points, tangents = source.points[::_MOVED_EVERY], source.tangents[::_MOVED_EVERY]
-    terms = alignment.terms(points)
+    terms, first_zoom = alignment.terms(points), abs(alignment.coefficients[1])
 
     def match(reach: float) -> tuple[Points, Points, Mask]:
         """Each point's nearest vessel's normal, the miss, and whether that vessel is near and parallel."""
@@ -153,6 +154,10 @@ def _fit(first: Retina, second: Retina, alignment: Alignment, stages: tuple[tupl
         change = np.linalg.solve(weighted @ slopes + stiffness, weighted @ across).view(complex)
         alignment = replace(alignment, coefficients=alignment.coefficients + np.pad(change, (0, 6 - count)))
 
+    # Every point finds a vessel under a map that shrinks or folds the photo onto one.
+    zoom, distortion = abs(alignment.coefficients[1]), np.abs(alignment.coefficients[2:]).max()
+    if abs(zoom / first_zoom - 1) > _MOST_DISTORTION or distortion > _MOST_DISTORTION * zoom:
+        return replace(alignment, agreement=0.0)
     # The photo that shows fewer vessels in the common part sets the measure.
     moved = alignment.to_second(source.points)
     hull = cv2.convexHull(moved[:, None].view(float).astype(np.float32))

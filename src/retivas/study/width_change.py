@@ -136,7 +136,9 @@ def _fit(matches: _Matches, one: Floats, other: Floats, sigma: float, share_of_f
         bend = np.gradient(slope, _SAMPLES, axis=1) * (sigma / reaches) ** 2
         # Brightness, contrast, a sloping background and a shift may differ freely at each place.
         free = np.linalg.qr(np.stack(np.broadcast_arrays(1.0, mean, _SAMPLES, slope), axis=-1))[0]
-        parts = np.stack([after - before, -_SAMPLES * slope, bend], axis=-1)
+        # A vessel that widens does not widen its blur, as stretching the whole profile does.
+        of_stretched_blur = stretches[matches.kinds, None] * bend
+        parts = np.stack([after - before + of_stretched_blur, -_SAMPLES * slope - bend, bend], axis=-1)
         difference, by_stretch, by_blur = np.moveaxis(parts - free @ (free.swapaxes(1, 2) @ parts), -1, 0)
 
         misses = difference - by_blur * (of_blur @ blurs)[:, None]
