@@ -1,4 +1,4 @@
-"""Sphinx's settings. The repository's root is the source folder, so that links work on the site and on a forge alike."""
+"""Sphinx's settings. The repository's root is the source folder, so that links work on the site and off it."""
 
 project = "retivas"
 extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]

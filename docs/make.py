@@ -22,7 +22,7 @@ OPENING = """# The panel
 Every measurement that `retivas analyze` gives; [Measuring](measuring.md) explains the methods behind them. `KIND` is
 `artery`, `vein` or `vessel`, which is both. A column for zone B or C has `_b` or `_c` before its unit, unless that zone
 is the first one listed: so `crae_px` and `crae_c_px`, but `vein_width_px` and `vein_width_b_px`. A length on the
-retina has a twin in micrometres, with `um` for `px`. [The output folder](output.md#resultscsv) has the other columns, such as `eye`.
+retina has a twin in micrometres, with `um` for `px`. [The output folder](output.md#resultscsv) has the other columns.
 `docs/make.py` writes this page.
 """
 

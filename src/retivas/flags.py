@@ -24,6 +24,7 @@ class Flag(StrEnum):
     TOO_FEW_VESSELS = "too_few_vessels"
     PICTURE_KIND = "picture_kind"
     NARROW_FIELD = "narrow_field"
+    NO_BIFURCATION = "no_bifurcation"
     NOT_FUNDUS = "not_fundus"
     SIDE_UNKNOWN = "side_unknown"
     SIDE_DISAGREES = "side_disagrees"

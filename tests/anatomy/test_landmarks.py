@@ -71,9 +71,10 @@ def test_the_public_test_parts_keep_their_scores(data):
     sets = find_landmark_sets(data)
     scores = {case: LandmarkScorer()(case) for cases in sets.values() for case in reported(cases)}
     rows = {row["dataset"]: row for row in landmark_rows(sets, scores)}
-    assert [row["photos"] for row in rows.values()] == [51, 15, 103, 27]
+    assert [row["photos"] for row in rows.values()] == [51, 15, 103, 27, 64]
     assert all(row["taken_as_fundus"] == 1 for row in rows.values())
-    assert rows["IDRiD segmentation"]["disc_dice"] >= 0.955
-    assert rows["Drishti-GS"]["disc_dice"] >= 0.96 and rows["Drishti-GS"]["cup_dice"] >= 0.85
+    assert rows["IDRiD segmentation"]["disc_dice"] >= 0.97
+    assert rows["Drishti-GS"]["disc_dice"] >= 0.97 and rows["Drishti-GS"]["cup_dice"] >= 0.85
+    assert rows["REFUGE"]["cup_disc_error"] <= 0.05 and rows["Drishti-GS"]["cup_disc_error"] <= 0.036
     assert rows["HRF"]["within_quarter_diameter"] == 1
     assert rows["IDRiD localization"]["fovea_error_px"] <= 20 and rows["IDRiD localization"]["right_side"] >= 0.99

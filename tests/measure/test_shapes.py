@@ -54,7 +54,7 @@ def test_wider_vessels_measure_wider_at_every_blur(blur):
 def test_a_close_neighbour_changes_nothing(profile, width, gap):
     phantom = Phantom(400, profile, blur=0.8, noise=2).add(line(60 + 200j, 340 + 230j), width)
     phantom.add(line(60 + 200j, 340 + 230j) + 1.006j * (width + gap), width, VEIN)
-    assert phantom.measured()["artery_width_px"] == pytest.approx(width, rel=0.02, abs=0.2)
+    assert phantom.measured()["artery_width_px"] == pytest.approx(width, rel=0.025)
 
 
 @pytest.mark.parametrize("look", LOOKS)

@@ -40,9 +40,12 @@ def test_format_2_opens_whole(released, read_table):
     convert(out)
     for old, new in zip(rows, read_table(out), strict=True):
         old["manifest_flags"] = old.pop("flags")
-        assert {name: cell for name, cell in new.items() if name not in NEW_COLUMNS} == old
+        assert {name: cell for name, cell in new.items() if name in old} == old
+        assert not any(cell for name, cell in new.items() if name not in {*old, *NEW_COLUMNS})
     kept = {name: content for name, content in files.items() if name.endswith(".png")}
-    kept["segments.csv"] = files["segments.csv"].replace(b"\n", b",\n").replace(b",\n", b",artery_chance\n", 1)
+    kept["segments.csv"] = (
+        files["segments.csv"].replace(b"\n", b",,\n").replace(b",,\n", b",calibre_share,artery_chance\n", 1)
+    )
     assert kept.items() <= contents(out).items()
     assert not any((out / name).exists() for name in ("records", "landmarks", "segments", "photos.json", "set_aside"))
     first, second = reviewed_eyes(out)

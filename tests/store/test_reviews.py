@@ -16,6 +16,10 @@ STROKE = {"action": "paint", "label": "vein", "strokes": [{"width": 5, "points":
 OTHER = {"parameters": {"threshold": 0.25}}
 
 
+def review_flags(row):
+    return ";".join(flag for flag in row["flags"].split(";") if flag.startswith(("review_", "edits_")))
+
+
 def work_in(row):
     return row["review"] or None, row["review_note"] or None, row["corrected"] and row["fovea_x_px"]
 
@@ -64,17 +68,17 @@ def test_one_of_two_copies_can_be_excluded(study):
     (study.photos / "twin.png").unlink()
     rows = study.run(study.photos, study.home / "more")
     assert not any(row["review"] for row in rows.values())
-    assert [name for name, row in rows.items() if "review_of_copy" in row["flags"]] == ["photos/a.png"]
+    assert [name for name, row in rows.items() if "review_of_copy" in review_flags(row)] == ["photos/a.png"]
     shutil.copy(study.photos / "a.png", study.photos / "twin.png")
     rows = study.run(study.photos, study.home / "more")
-    assert (rows["photos/twin.png"]["review"], rows["photos/a.png"]["flags"]) == ("excluded", "")
+    assert (rows["photos/twin.png"]["review"], review_flags(rows["photos/a.png"])) == ("excluded", "")
 
 
 def test_work_waits_while_another_photo_has_the_name(study, small_photo):
     study.review("a.png", FOVEA, note="first")
     Image.fromarray(small_photo[::-1]).save(study.photos / "a.png")
     row = study.run()["a.png"]
-    assert (work_in(row), row["flags"]) == ((None, None, None), "review_of_other_photo")
+    assert (work_in(row), review_flags(row)) == ((None, None, None), "review_of_other_photo")
     study.review("a.png", note="second")
     Image.fromarray(small_photo).save(study.photos / "a.png", compress_level=1)
     assert work_in(study.run()["a.png"]) == (None, "first", 222)
@@ -101,7 +105,7 @@ def test_an_acceptance_holds_for_the_result_that_was_seen(study, retivas_command
 
     run = retivas_command("analyze", "photos", "-o", "out", *options)
     assert "look at again, as their result is not the one that was reviewed: 1" in run.err
-    assert [(row["review"], row["flags"]) for row in read_table(study.out)] == [
+    assert [(row["review"], review_flags(row)) for row in read_table(study.out)] == [
         ("", "review_outdated"),
         ("excluded", ""),
     ]
@@ -111,14 +115,14 @@ def test_an_acceptance_holds_for_the_result_that_was_seen(study, retivas_command
 
     again = study.review("a.png", review="accepted")
     records = json.loads((study.out / "corrections" / "a.png.json").read_text())["acceptances"]
-    assert (again["review"], again["flags"]) == ("accepted", "")
+    assert (again["review"], review_flags(again)) == ("accepted", "")
     assert [each["values"]["vessel_density"] for each in records] == [seen["vessel_density"], again["vessel_density"]]
 
 
 def test_an_acceptance_outlasts_what_leaves_the_result_as_it_was(study):
     study.review("a.png", STROKE, review="accepted")
     row = study.run(pixel_size_um=30, seed=3, overlays=True)["a.png"]
-    assert (row["review"], row["flags"], row["pixel_size_um"]) == ("accepted", "", 30)
+    assert (row["review"], review_flags(row), row["pixel_size_um"]) == ("accepted", "", 30)
     assert not (study.out / "set_aside").exists()
 
 
@@ -135,7 +139,7 @@ def test_edits_on_another_result_are_applied_but_flagged_and_not_trained_on(stud
     assert labels.fovea == (222, 211) and np.array(Image.open(labels.artery_vein))[225, 230].tolist() == [0, 0, 255]
     finished = labels.artery_vein.read_bytes()
     row = study.run(**OTHER)["a.png"]
-    assert (row["corrected"], row["flags"]) == ("yes", "review_outdated")
+    assert (row["corrected"], review_flags(row)) == ("yes", "review_outdated")
     assert (study.out / "set_aside" / "1" / row["artery_vein"]).read_bytes() == finished
     with pytest.raises(retivas.RetivasError, match="no eye"):
         reviewed_eyes(study.out)

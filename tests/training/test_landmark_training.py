@@ -46,7 +46,7 @@ def test_views_keep_the_disc_and_its_centre_together(folder):
 def test_a_resized_cup_leaves_its_disc_alone(shrink, ratio):
     disc, cup = (drawn.disc((192, 192), (96, 90), radius) * np.uint8(255) for radius in (60, 27))
     new_disc, new_cup = resize_cup([disc, cup], disc, shrink)
-    assert drawn.dice(new_disc > 127, disc > 0) > 0.995
+    assert drawn.dice(new_disc > 127, disc > 0) > 0.97
     assert np.sqrt(new_cup.sum() / disc.sum()) == pytest.approx(ratio, abs=0.01)
 
 

@@ -17,7 +17,7 @@ _MOST_BROKEN, _BROKEN_OF_OWN = 2.5, 0.8  # trunks
 @remembered
 def has_hidden_trunk(retina: Retina) -> bool:
     crossed = crossings(retina, ZONE_B)
-    if not crossed.courses:
+    if not crossed.courses or retina.has_unclassed_vessels:  # those are no trunks, but may be all that is missing
         return False
     broken = _broken_trunks(retina, crossed)
     if retina.has_own_vessels and broken < _BROKEN_OF_OWN:  # a user's vessels may lie as they like

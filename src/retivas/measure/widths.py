@@ -100,7 +100,8 @@ def _unevenness(profiles: Profiles, shared: _Shared) -> float:
 
 def _fit_shared(profiles: Profiles, shared: _Shared, priors: Priors, frees_reflex: bool) -> _Shared:
     """Newton's steps. Each profile pulls its own sigma off the shared one, as far as it has a say."""
-    for _ in range(10):
+    tolerance = 0.003 if frees_reflex else 0.015
+    for _ in range(40 if frees_reflex else 10):
         fits = fit_profiles(profiles, shared.shape, priors._replace(sigma=shared.sigma, reflex=shared.reflex))
         if not (found := fits.is_found).any():
             break
@@ -110,7 +111,7 @@ def _fit_shared(profiles: Profiles, shared: _Shared, priors: Priors, frees_refle
         reflex, areas = shared.reflex, fits.widths[found] ** 2
         if frees_reflex:
             reflex = min(max(float(fits.reflexes[found] @ areas / areas.sum()), 0), 0.8)
-        is_settled = abs(sigma / shared.sigma - 1) < 0.015 and abs(reflex - shared.reflex) < 0.015
+        is_settled = abs(sigma / shared.sigma - 1) < tolerance and abs(reflex - shared.reflex) < tolerance
         shared = _Shared(shared.shape, sigma, reflex, float(fits.misfits[found].mean()))
         if is_settled:
             break

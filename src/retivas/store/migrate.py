@@ -35,11 +35,10 @@ from retivas.store.folder import OutputFolder
 from retivas.store.index import Entry
 from retivas.store.results import Result, digest, set_aside
 from retivas.store.reviews import review_path
-from retivas.store.rows import WAITING
+from retivas.store.rows import WAITING, dictionary, table_columns
 from retivas.store.supplied import UNKNOWN_MASKS, keep_manifest
 
 _NAMES_IN_FORMAT_1 = (SETTINGS, TABLE, "vessels", "field", "score", "artery_vein", "artery_score")
-_NEW_COLUMNS = ("flags", "made_with", "supplied_masks")
 _PER_PHOTO = {"records": ".json", "landmarks": ".json", "segments": ".csv"}  # format 2's files that the index replaces
 
 
@@ -150,7 +149,8 @@ def _from_format_2(folder: OutputFolder, settings: dict[str, Any]) -> dict[str, 
         )
         for position, (image, name, cells, note) in enumerate(listing["photos"])
     ]
-    columns = [f"manifest_{name}" if name.lower() in _NEW_COLUMNS else name for name in listing["columns"]]
+    ours = table_columns(dictionary(settings["layers"], settings["command"] == "analyze"), [])
+    columns = [f"manifest_{name}" if name.lower() in ours else name for name in listing["columns"]]
     folder.list_photos(entries, settings, columns)
 
     supplied: dict[str, Any] = {UNKNOWN_MASKS: True} if had_masks else {}

@@ -67,6 +67,7 @@ def dictionary(layers: Sequence[str], analyzes: bool) -> list[Row]:
             for each in panel.COLUMNS
             for name, unit in each.units.items()
         ]
+        rows.sort(key=lambda row: is_metric(row["column"]))  # micrometres come last, as they may all be empty
         described = {"image": ("text", _FIRST["image"]), **segments.COLUMNS}
         rows += [
             {"file": SEGMENTS, "column": name, "unit": unit, "meaning": text}
@@ -77,9 +78,7 @@ def dictionary(layers: Sequence[str], analyzes: bool) -> list[Row]:
 
 def table_columns(described: Sequence[Row], manifest_columns: Sequence[str]) -> list[str]:
     ours = [row["column"] for row in described if row["file"] == TABLE]
-    # Micrometres come last, as they are empty without a scale.
-    rest = sorted(ours[len(_FIRST) :], key=is_metric)
-    return [*ours[: len(_FIRST)], *manifest_columns, *rest]
+    return [*ours[: len(_FIRST)], *manifest_columns, *ours[len(_FIRST) :]]
 
 
 def is_metric(column: str) -> bool:

@@ -39,6 +39,11 @@ def from_model(model: Model, architecture: Network) -> Network:
     # The exporter stores equal tensors once, and names the others through Identity nodes.
     twins = (node for node in graph.node if node.op_type == "Identity" and node.input[0] in weights)
     weights |= {node.output[0]: weights[node.input[0]] for node in twins}
+    # It also transposes some linear layers' weights and drops their names, which their biases keep.
+    products = {node.output[0]: node.input[1] for node in graph.node if node.op_type == "MatMul"}
+    for bias, product in (node.input for node in graph.node if node.op_type == "Add"):
+        if bias.endswith(".bias") and products.get(product) in weights:
+            weights[bias.replace(".bias", ".weight")] = weights[products[product]].T
     if model.task == LANDMARKS and model.version == 1:  # it has no output for upright photos yet
         for name in ("head.weight", "head.bias"):
             weights[name] = torch.cat([weights[name], torch.zeros_like(weights[name][:1])])

@@ -78,7 +78,7 @@ def _mean_of(
 ) -> Measurement:
     def value(retina: Retina, kind: str, zone: Zone) -> float:
         if not (scored := list(filter(all, map(weighted, _bifurcations(retina, kind, zone))))):
-            raise Unmeasurable(Flag.TOO_FEW_VESSELS, "no measurable bifurcation")
+            raise Unmeasurable(Flag.NO_BIFURCATION, "no measurable bifurcation")
         scores, weights = np.array(scored).T
         return float(scores @ weights / weights.sum())
 
