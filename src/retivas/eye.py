@@ -128,8 +128,10 @@ class Eye(Segmentation):
     @cached_property
     def artery_chances(self) -> list[float | None]:
         """For each traced vessel, the chance that it is an artery. Classes that a person gave have none."""
-        classes = None if "artery_vein" in self.origins else self.classes
-        return [classes.chance_along(vessel.points) if classes else None for vessel in self.retina.vessels()]
+        centrelines = [vessel.points for vessel in self.retina.vessels()]
+        if self.classes is None or "artery_vein" in self.origins:
+            return [None] * len(centrelines)
+        return self.classes.chances_along(centrelines).tolist()
 
     @cached_property
     def disc(self) -> Mask | None:

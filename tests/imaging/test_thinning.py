@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from skimage import morphology
 
-from retivas.imaging.thinning import GUO_HALL, ZHANG_SUEN, follow_lines, thin
+from retivas.imaging.thinning import GUO_HALL, ZHANG_SUEN, Sketch, thin
 
 
 @pytest.mark.parametrize("share", [0.3, 0.5, 0.7, 0.9])
@@ -17,6 +17,8 @@ def test_thinning_equals_scikit_images(rule, reference, share):
 def test_lines_dots_and_loops_are_followed_pixel_by_pixel():
     canvas = cv2.line(cv2.circle(np.zeros((60, 99), np.uint8), (30, 30), 20, 1), (60, 50), (98, 0), 1)
     canvas[0, 0] = 1
-    pixels, starts = follow_lines(canvas > 0)
+    sketch = Sketch(canvas > 0)
+    order, starts = sketch.take_lines()
+    pixels = np.column_stack(sketch.rows_and_columns(order))
     assert (len(pixels), len(starts)) == (canvas.sum(), 3)
     assert all(np.abs(np.diff(line, axis=0)).max(initial=1) == 1 for line in np.split(pixels, starts[1:]))

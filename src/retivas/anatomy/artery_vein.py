@@ -1,5 +1,6 @@
 """Tell arteries from veins with the whole tree in view: a graph network corrects the vessel network's classes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,26 +33,34 @@ class Classes:
 
     def codes(self, vessels: Mask) -> Bytes:
         """Every pixel of a mask of the photo's size as artery, vein or both."""
-        codes = np.where(self.artery > 0, np.uint8(ARTERY_BIT), np.uint8(VEIN_BIT))
-        codes[self.crossing > 0] = ARTERY_BIT | VEIN_BIT
-        return self.frame.to_photo(codes, smooth=False) * vessels
+        is_crossing = self.crossing > 0
+        is_artery = self.artery > 0
+        arteries, veins = (each.view(np.uint8) for each in (is_artery | is_crossing, ~is_artery | is_crossing))
+        codes = arteries * np.uint8(ARTERY_BIT) | veins * np.uint8(VEIN_BIT)
+        on_photo = self.frame.to_photo(codes, smooth=False)
+        on_photo *= vessels.view(np.uint8)
+        return on_photo
 
     def artery_chance(self, vessels: Mask) -> Floats:
         return self.frame.to_photo(to_chance(self.artery), smooth=False) * vessels
 
-    def chance_along(self, centreline: Points) -> float:
-        """That the vessel with this centreline, in the photo's pixels, is an artery. Crossings have little say."""
-        places = self.frame.points_to_working(np.column_stack([centreline.real, centreline.imag])) @ [1, 1j]
+    def chances_along(self, centrelines: Sequence[Points]) -> Floats:
+        """That the vessel with each centreline, in the photo's pixels, is an artery. Crossings have little say."""
+        points = np.concatenate([np.empty(0, complex), *centrelines])
+        owners = np.repeat(np.arange(len(centrelines)), [len(line) for line in centrelines])
+        places = self.frame.points_to_working(points[:, None].view(float)).view(complex)[:, 0]
         weights = to_chance(-values_at(self.crossing, places)) + 1e-3
-        return float(np.average(to_chance(values_at(self.artery, places)), weights=weights))
+        return np.bincount(owners, weights * to_chance(values_at(self.artery, places))) / np.bincount(owners, weights)
 
 
 def classify(model: Model, vessels: Mask, frame: Frame, class_logits: Floats, disc: Outline | None) -> Classes:
     """``vessels`` and ``disc`` are in the photo's pixels. The vessel network's logits are for ``frame``."""
-    cover = frame.to_working(vessels * np.uint8(255))
+    cover = frame.to_working(vessels.view(np.uint8) * np.uint8(255))
     disc = disc and Outline(frame.points_to_working(disc.points))
     evidence = Evidence.of(cover > 90, class_logits, disc, frame.diameter)
-    rows, columns = np.divmod(np.flatnonzero(dilate(cover, 1)), frame.shape[1])
+    pixels = np.flatnonzero(dilate(cover, 1) > 0)
+    rows = pixels // frame.shape[1]
+    columns = pixels - rows * frame.shape[1]  # several times as fast as np.divmod
     pieces, artery = cut_into_pieces(evidence.vessels), evidence.artery
     if 0 < len(pieces) <= _MOST_PIECES:
         offset, gain, _ = model(*describe(pieces, evidence))
@@ -60,9 +69,9 @@ def classify(model: Model, vessels: Mask, frame: Frame, class_logits: Floats, di
         of_branch = np.bincount(branches, on_centrelines) / np.bincount(branches)
 
         owners = pieces.nearest(frame.shape, rows, columns)
-        own = offset[owners] + gain[owners] * artery[rows, columns]
-        artery[rows, columns] = np.where(np.abs(own) > _SURE_LOGIT, own, of_branch[pieces.branches[owners]])
-    return Classes(frame, artery, evidence.crossing, _doubts(frame, rows, columns, artery[rows, columns]))
+        own = offset.take(owners) + gain.take(owners) * artery.take(pixels)
+        artery.put(pixels, np.where(np.abs(own) > _SURE_LOGIT, own, of_branch[pieces.branches].take(owners)))
+    return Classes(frame, artery, evidence.crossing, _doubts(frame, rows, columns, artery.take(pixels)))
 
 
 def _doubts(frame: Frame, rows: Integers, columns: Integers, logits: Floats) -> ClassDoubts:

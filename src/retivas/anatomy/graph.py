@@ -12,6 +12,7 @@ from retivas.arrays import Mask, Points
 _STRAIGHT = 0.85  # the cosine of the sharpest bend that still counts as running on
 _LONGEST_CROSSING = 10  # radii: two vessels that cross at 20 degrees share a centreline for this long
 _LONGEST_GAP = 9  # radii
+_ALONG_GAP = np.linspace(0, 1, 9)
 
 
 @dataclass(eq=False, slots=True)
@@ -79,15 +80,11 @@ class Graph:
     def _read(self, mask: Mask, disc: Mask) -> None:
         skeleton = read_skeleton(mask, disc)
         self.nodes = list(map(Node, skeleton.junctions.tolist(), skeleton.junction_radii.tolist()))
-        stops = skeleton.lengths.cumsum().tolist()
-        for stop, length, joins in zip(stops, skeleton.lengths.tolist(), skeleton.joins.tolist(), strict=True):
-            points, quarter = skeleton.points[stop - length : stop], length // 4
-            usual_radii = np.sort(skeleton.radii[stop - length : stop])[quarter : length - quarter]
-            radius = float(usual_radii.sum()) / len(usual_radii)
-            one, other = (
-                self.nodes[junction] if junction >= 0 else self._new_node(points[end], radius)
-                for junction, end in zip(joins, (0, -1), strict=True)
-            )
+        lines = skeleton.lengths.cumsum(), skeleton.lengths, skeleton.usual_radii(), *skeleton.joins.T
+        for stop, length, radius, first, last in zip(*(each.tolist() for each in lines), strict=True):
+            points = skeleton.points[stop - length : stop]
+            one = self.nodes[first] if first >= 0 else self._new_node(points[0], radius)
+            other = self.nodes[last] if last >= 0 else self._new_node(points[-1], radius)
             _add(Edge(points, radius, (one, other)))
         near_disc = cv2.dilate(disc.view(np.uint8), np.ones((7, 7), np.uint8))
         for node in self.nodes:
@@ -152,7 +149,7 @@ class Graph:
                 if step.real > reach:
                     break
                 if abs(step) < reach and _run_on(one.arms[0], other.arms[0]) > _STRAIGHT:
-                    path = one.place + step * np.linspace(0, 1, 9)
+                    path = one.place + step * _ALONG_GAP
                     covered = _share_on(vessels, path)
                     if (1 - covered) * abs(step) < min(one.radius, other.radius) + 2:
                         gaps.append((abs(step), one, other))

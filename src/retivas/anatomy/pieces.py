@@ -47,7 +47,7 @@ class Pieces:
         owners[self.points.imag.astype(int) // 2, self.points.real.astype(int) // 2] = self.owners
         is_free = (owners < 0).view(np.uint8)
         _, seeds = cv2.distanceTransformWithLabels(is_free, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL)
-        return owners[owners >= 0][seeds[rows // 2, columns // 2] - 1]
+        return owners[owners >= 0].take(seeds.take(rows // 2 * seeds.shape[1] + columns // 2) - 1)
 
 
 def cut_into_pieces(vessels: Mask) -> Pieces:

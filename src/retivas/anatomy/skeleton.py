@@ -6,10 +6,8 @@ import cv2
 import numpy as np
 
 from retivas.arrays import Floats, Integers, Mask, Points
-from retivas.imaging.thinning import follow_lines, thin
+from retivas.imaging.thinning import Sketch
 
-_AROUND = np.ones((3, 3), np.uint8)
-_STEPS = np.argwhere(_AROUND) - 1
 _LARGEST_RADIUS = 999  # a mask with no background has no finite one
 
 
@@ -24,23 +22,56 @@ class Skeleton:
     junctions: Points
     junction_radii: Floats
 
+    def usual_radii(self) -> Floats:
+        """For each line, the mean of the middle half of its radii."""
+        lines = np.repeat(np.arange(len(self.lengths)), self.lengths)
+        offsets = lines * (_LARGEST_RADIUS + 1.0)  # one sort then orders every line's radii
+        totals = np.append(0, (np.sort(offsets + self.radii) - offsets).cumsum())
+        stops, quarters = self.lengths.cumsum(), self.lengths // 4
+        return (totals[stops - quarters] - totals[stops - self.lengths + quarters]) / (self.lengths - 2 * quarters)
+
 
 def read_skeleton(mask: Mask, left_out: Mask | None = None) -> Skeleton:
     """Lines end where they enter ``left_out``. Touching pixels with three neighbours or more are one junction."""
-    skeleton = thin(mask) if left_out is None else thin(mask) & ~left_out
-    radii = cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, 3)
-    forks = skeleton & (cv2.filter2D(skeleton.view(np.uint8), -1, _AROUND, borderType=cv2.BORDER_CONSTANT) > 3)
-    count, labels = cv2.connectedComponents(forks.view(np.uint8))
-    y, x = np.divmod(np.flatnonzero(forks), mask.shape[1])
-    summed = (None, x, y, radii[y, x].clip(0, _LARGEST_RADIUS))
-    sizes, across, down, fork_radii = (np.bincount(labels[y, x], each, count)[1:] for each in summed)
+    sketch = Sketch(mask)
+    sketch.thin()
+    if left_out is not None:
+        sketch.erase(left_out[sketch.rows_and_columns(sketch.pixels)])
+    is_fork = sketch.count_neighbours() > 2
+    forks = sketch.pixels[is_fork]
+    sketch.erase(is_fork)
+    pixels, starts = sketch.take_lines()
+    distances = cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, 3)
 
-    pixels, starts = follow_lines(skeleton & ~forks)
+    owners = _junction_of_each(sketch, forks)
+    y, x = sketch.rows_and_columns(forks)
+    summed = (None, x, y, distances[y, x].clip(0, _LARGEST_RADIUS))
+    sizes, across, down, fork_radii = (np.bincount(owners, each) for each in summed)
+
     lengths = np.diff(starts, append=len(pixels))
-    near = pixels[np.column_stack([starts, starts + lengths - 1])][:, :, None] + _STEPS
-    near = labels[near[..., 1].clip(0, mask.shape[0] - 1), near[..., 0].clip(0, mask.shape[1] - 1)]
+    ends = pixels[np.column_stack([starts, starts + lengths - 1])]
+    near = _look_up(forks, owners, ends[:, :, None] + sketch.steps)
     first = near[:, 0].max(axis=1)
     is_taken = (lengths == 1)[:, None] & (near[:, 1] == first[:, None])  # one pixel is both ends of its line
-    joins = np.column_stack([first, np.where(is_taken, 0, near[:, 1]).max(axis=1)]) - 1
-    along = radii[pixels[:, 1], pixels[:, 0]].clip(0, _LARGEST_RADIUS)
-    return Skeleton(pixels @ np.array([1, 1j]), along, lengths, joins, (across + 1j * down) / sizes, fork_radii / sizes)
+    joins = np.column_stack([first, np.where(is_taken, -1, near[:, 1]).max(axis=1)])
+    y, x = sketch.rows_and_columns(pixels)
+    radii = distances[y, x].clip(0, _LARGEST_RADIUS)
+    return Skeleton(x + 1j * y, radii, lengths, joins, (across + 1j * down) / sizes, fork_radii / sizes)
+
+
+def _junction_of_each(sketch: Sketch, forks: Integers) -> Integers:
+    """Number the groups of touching pixels, in the order in which a scan of two rows at a time meets them."""
+    rows, columns = sketch.rows_and_columns(forks)
+    labels = rows // 2 * sketch.picture.shape[1] + columns // 2
+    own = np.arange(len(forks))
+    neighbours = _look_up(forks, own, forks + sketch.steps[:, None])
+    neighbours = np.where(neighbours < 0, own, neighbours)
+    while ((least := labels[neighbours].min(axis=0)) < labels).any():
+        labels = np.minimum(labels, least)
+    return np.unique(labels, return_inverse=True)[1]
+
+
+def _look_up(keys: Integers, values: Integers, wanted: Integers) -> Integers:
+    """The value of each wanted key among sorted ``keys``, or -1."""
+    at = keys.searchsorted(wanted)
+    return np.where(np.append(keys, -1)[at] == wanted, np.append(values, -1)[at], -1)

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from retivas.arrays import Floats
+from retivas.arrays import Floats, Mask
 
 ON_CIRCLE = 1.5  # pixels
 _LARGEST_RADIUS = 800  # beyond this, the points lie on a line
@@ -14,27 +14,32 @@ def fit_circle(points: Floats) -> tuple[Floats, float, int]:
     if len(points) < 30:
         return np.zeros(2), 0.0, 0
     design = np.column_stack([2.0 * points, np.ones(len(points))])
-    target = np.square(points, dtype=float).sum(axis=1)
+    x, y = np.array(points.T, float)
+    target = x * x + y * y
 
     def circles_through(rows: Floats) -> tuple[Floats, Floats]:
-        transposed = design[rows].swapaxes(-1, -2)
-        normal = transposed @ design[rows] + 1e-9 * np.eye(3)  # points on one line have no circle
+        chosen = design.take(rows, axis=0)
+        transposed = chosen.swapaxes(-1, -2)
+        normal = transposed @ chosen + 1e-9 * np.eye(3)  # points on one line have no circle
         solution = np.linalg.solve(normal, transposed @ target[rows][..., None])[..., 0]
         return solution[..., :2], np.sqrt(np.abs(solution[..., 2] + np.square(solution[..., :2]).sum(axis=-1)))
 
     starts, gaps = np.meshgrid(np.linspace(0, 1, 16, endpoint=False), (0.08, 0.2, 0.33))
     triples = ((starts.reshape(-1, 1) + gaps.reshape(-1, 1) * np.arange(3)) % 1 * len(points)).astype(int)
     centres, radii = circles_through(triples)
-    x, y = points[::4].T
-    votes = (np.abs(np.hypot(x - centres[:, :1], y - centres[:, 1:]) - radii[:, None]) < ON_CIRCLE).sum(axis=1)
+    votes = _is_on_circle(x[::4] - centres[:, :1], y[::4] - centres[:, 1:], radii[:, None]).sum(axis=1)
     best = np.argmax(votes * (radii < _LARGEST_RADIUS))
     centre, radius = centres[best], radii[best]
     for _ in range(3):
-        on_circle = np.flatnonzero(np.abs(np.hypot(*(points - centre).T) - radius) < ON_CIRCLE)
+        on_circle = np.flatnonzero(_is_on_circle(x - centre[0], y - centre[1], radius))
         if len(on_circle) < 30:
             return np.zeros(2), 0.0, 0
         centre, radius = circles_through(on_circle)
     return centre, float(radius), len(on_circle)
+
+
+def _is_on_circle(across: Floats, down: Floats, radius: Floats) -> Mask:
+    return np.abs(np.sqrt(across * across + down * down) - radius) < ON_CIRCLE  # np.hypot is many times slower
 
 
 def cut_circle(centre: Floats, radius: float, border: Floats, sharp: Floats) -> Floats:

@@ -16,13 +16,15 @@ def without_tint(pixels: Bytes, inside: Mask) -> Bytes:
     step = max(1, len(pixels) // 128)
     # Averaging removes the colour noise of compression, which is strongest at the rim and along vessels.
     within = cv2.erode(inside[::step, ::step].astype(np.uint8), np.ones((7, 7), np.uint8)) > 0
-    small = cv2.blur(pixels[::step, ::step].astype(np.float32), (3, 3))
-    colours = small[within].astype(float)
-    unclipped = colours[colours.max(axis=1) < 250]
-    colours = unclipped if len(unclipped) > 0.3 * len(colours) else colours
+    small = cv2.blur(pixels[::step].take(np.arange(0, pixels.shape[1], step), axis=1).astype(np.float32), (3, 3))
+    # With a row for each channel, NumPy's loops run along the many pixels and not across the three colours.
+    colours = np.array([channel[within] for channel in cv2.split(small)], float)
+    is_unclipped = colours.max(axis=0) < 250
+    if np.count_nonzero(is_unclipped) > 0.3 * len(is_unclipped):
+        colours = colours.compress(is_unclipped, axis=1)
     # Under a tint, all colours lie on one line through black.
-    _, off_line, on_line = np.linalg.eigvalsh(colours.T @ colours)
-    totals = colours.sum(axis=0)
+    _, off_line, on_line = np.linalg.eigvalsh(colours @ colours.T)
+    totals = colours.sum(axis=1)
     if off_line > _LEAST_COLOUR**2 * on_line and totals[0] > 0.1 * totals[1]:
         return pixels
     # So do nearly all those of an evenly lit colour photo, but its red shows the details much less than its green.

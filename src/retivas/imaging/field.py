@@ -4,7 +4,9 @@ A camera's field is a circle, perhaps cut by straight edges. Fitting that shape 
 restores a rim lost in shadow, and leaves out tabs and date stamps. Lengths here are pixels of a thumbnail.
 """
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 
 import cv2
 import numpy as np
@@ -84,20 +86,29 @@ def _find_outline(small: Bytes) -> Field | None:
     contrast = _contrast_with_surround(small)
     if contrast is None:
         return None
-    rise = cv2.morphologyEx(np.log(contrast + np.float32(4)), cv2.MORPH_GRADIENT, np.ones((7, 7), np.uint8))
-    borders = [border for level in _LEVELS if (border := _largest_border(contrast > level)) is not None]
-    if not borders:
-        return None
+    logarithms, window = np.log(np.arange(256, dtype=np.float32) + 4), np.ones((7, 7), np.uint8)
+    highest, lowest = cv2.dilate(contrast, window), cv2.erode(contrast, window)
+    height, width = contrast.shape
 
     def sharp_points(border: Floats) -> Floats:
-        inner = border[((border > 0) & (border < np.array(contrast.shape[::-1]) - 1)).all(axis=1)]
-        return inner[rise[inner[:, 1], inner[:, 0]] > _SHARP]
+        x, y = border.T
+        rise = logarithms[highest[y, x]] - logarithms[lowest[y, x]]
+        return border[(rise > _SHARP) & (x > 0) & (y > 0) & (x < width - 1) & (y < height - 1)]
+
+    @cache  # most photos need only the highest levels
+    def border_at(level: int) -> Floats | None:
+        return _largest_border(contrast > level)
+
+    def borders(levels: Iterable[int]) -> Iterator[Floats]:
+        return (border for border in map(border_at, levels) if border is not None)
 
     fits = []
-    for border in reversed(borders):
+    for border in borders(reversed(_LEVELS)):
         fits.append((border, *fit_circle(sharp_points(border))))
         if fits[-1][3] > 0.93 * len(border) > 500:  # a whole circle: no other level can do better
             break
+    if not fits:
+        return None
     # A low level follows the glow outside the edge, so take the highest that keeps nearly the best support.
     best_support = max(support for *_, support in fits)
     good = [fit for fit in fits if fit[3] >= 0.9 * best_support]
@@ -116,7 +127,7 @@ def _find_outline(small: Bytes) -> Field | None:
         ):
             return circle
 
-    border = max(borders, key=lambda border: len(sharp_points(border)) / len(border))
+    border = max(borders(_LEVELS), key=lambda border: len(sharp_points(border)) / len(border))
     hull = cv2.convexHull(border)
     other = Field(hull[:, 0].astype(float), 2 * cv2.minEnclosingCircle(hull)[1])
     is_clean = len(sharp_points(border)) > 0.3 * len(border) and cv2.contourArea(border) > 0.93 * cv2.contourArea(hull)

@@ -55,11 +55,9 @@ class Frame:
         crop = picture[self._crop]
         for _ in range(self._halvings):
             crop = cv2.resize(crop, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-        shrinking = crop.shape[1] > self._size[0]
         working = np.zeros(self.shape + picture.shape[2:], picture.dtype)
-        working[self._window] = cv2.resize(
-            crop, self._size, interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC
-        )
+        interpolation = cv2.INTER_AREA if crop.shape[1] > self._size[0] else cv2.INTER_CUBIC
+        cv2.resize(crop, self._size, dst=working[self._window], interpolation=interpolation)
         return working
 
     def to_photo(self, working: NDArray, smooth: bool = True) -> NDArray:
@@ -68,3 +66,9 @@ class Frame:
         interpolation = cv2.INTER_LINEAR if smooth else cv2.INTER_NEAREST_EXACT
         cv2.resize(working[self._window], self._extent, dst=picture[self._crop], interpolation=interpolation)
         return picture
+
+    def to_photo_mask(self, working: Floats, level: float) -> Mask:
+        """Where `to_photo` would be above a positive level, without a second picture of the photo's size."""
+        mask = np.zeros(self.photo_shape, bool)
+        np.greater(cv2.resize(working[self._window], self._extent), level, out=mask[self._crop])
+        return mask

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from retivas.arrays import Floats, Mask
+from retivas.arrays import Floats, Integers, Mask
 
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
@@ -53,8 +53,14 @@ def combine_hats(image: NDArray, radius: int, top_weight: float, bottom_weight: 
 
 def remove_small_blobs(mask: Mask, min_area: float) -> Mask:
     """Drop 8-connected regions of fewer than ``min_area`` pixels."""
-    count, labels = cv2.connectedComponents(np.ascontiguousarray(mask).view(np.uint8), connectivity=8)
-    owners = labels[mask].astype(np.intp)
-    kept = np.zeros_like(mask)
-    kept[mask] = (np.bincount(owners, minlength=count) >= min_area)[owners]
+    kept = mask.copy()
+    kept.put(small_blobs(mask, min_area), False)
     return kept
+
+
+def small_blobs(mask: Mask, min_area: float) -> Integers:
+    """The flat indices of the pixels in 8-connected regions of fewer than ``min_area`` pixels."""
+    _, labels = cv2.connectedComponents(np.ascontiguousarray(mask).view(np.uint8), connectivity=8)
+    pixels = np.flatnonzero(mask)
+    owners = labels.take(pixels).astype(np.intp)
+    return pixels[(np.bincount(owners) < min_area).take(owners)]

@@ -32,47 +32,70 @@ GUO_HALL = _guo_hall(_AROUND)  # 1989; it leaves no staircase corners, so lines 
 ZHANG_SUEN = _zhang_suen(_AROUND)  # 1984
 
 
+class Sketch:
+    """A mask's lit pixels as a list of flat indices, so that work on thin lines need not visit the whole picture.
+
+    The indices are into ``picture``, which has a blank border, so that each pixel has eight neighbours.
+    """
+
+    def __init__(self, mask: Mask) -> None:
+        self.picture = np.zeros((mask.shape[0] + 2, mask.shape[1] + 2), bool)
+        self.picture[1:-1, 1:-1] = mask
+        self.pixels = np.flatnonzero(self.picture)
+        width = self.picture.shape[1]
+        self.steps = np.array([1, 1 - width, -width, -width - 1, -1, width - 1, width, width + 1])  # to the neighbours
+        self._flat = self.picture.view(np.uint8).ravel()
+
+    def thin(self, rule: Mask = GUO_HALL) -> None:
+        left = _peel(self._flat, self.pixels, np.empty_like(self.pixels), self.picture.shape[1], rule)
+        self.pixels = self.pixels[:left]
+
+    def erase(self, is_erased: Mask) -> None:
+        """``is_erased`` has a value for each of ``pixels``."""
+        self._flat[self.pixels[is_erased]] = 0
+        self.pixels = self.pixels[~is_erased]
+
+    def count_neighbours(self) -> Bytes:
+        return self._flat.take(self.pixels + self.steps[:, None]).sum(axis=0, dtype=np.uint8)
+
+    def rows_and_columns(self, pixels: Integers) -> tuple[Integers, Integers]:
+        """In the mask that was given."""
+        rows = pixels // self.picture.shape[1]
+        return rows - 1, pixels - rows * self.picture.shape[1] - 1
+
+    def take_lines(self) -> tuple[Integers, Integers]:
+        """Erase lines that have no junctions. Returns their pixels in order along each, and where each starts."""
+        order, is_first = np.empty_like(self.pixels), np.zeros(len(self.pixels), bool)
+        _follow(self._flat, self.pixels, self.steps, order, is_first)
+        self.pixels = self.pixels[:0]
+        return order, np.flatnonzero(is_first)
+
+
 def thin(mask: Mask, rule: Mask = GUO_HALL) -> Mask:
-    padded = np.pad(np.ascontiguousarray(mask), 1)
-    pixels = np.flatnonzero(padded)
-    _peel(padded.view(np.uint8).ravel(), pixels, np.empty_like(pixels), _neighbours(padded), rule)
-    return padded[1:-1, 1:-1].copy()
-
-
-def follow_lines(lines: Mask) -> tuple[Integers, Integers]:
-    """For lines with no junctions: the (x, y) of all pixels in order along each line, and where each line starts."""
-    padded = np.pad(np.ascontiguousarray(lines), 1)
-    pixels = np.flatnonzero(padded)
-    order, is_first = np.empty_like(pixels), np.zeros(len(pixels), bool)
-    _follow(padded.view(np.uint8).ravel(), pixels, _neighbours(padded), order, is_first)
-    return np.column_stack(np.divmod(order, padded.shape[1])[::-1]) - 1, np.flatnonzero(is_first)
-
-
-def _neighbours(picture: Mask) -> Integers:
-    width = picture.shape[1]
-    return np.array([1, 1 - width, -width, -width - 1, -1, width - 1, width, width + 1])
+    sketch = Sketch(mask)
+    sketch.thin(rule)
+    return sketch.picture[1:-1, 1:-1].copy()
 
 
 @kernel
-def _peel(image: Bytes, pixels: Integers, doomed: Integers, neighbours: Integers, removable: Mask) -> None:
+def _peel(image: Bytes, pixels: Integers, doomed: Integers, width: int, removable: Mask) -> int:
+    """Returns how many pixels are left. Unsigned indices spare numba its checks for negative ones."""
+    steps = (1, 1 - width, -width, -width - 1, -1, width - 1, width, width + 1)
     count, turn, idle = len(pixels), 0, 0
     while idle < 2:
-        kept = gone = 0
+        kept = gone = np.uint64(0)
         for index in range(count):
-            pixel, pattern = pixels[index], 0
-            above, below = np.uint64(pixel + neighbours[2]), np.uint64(pixel + neighbours[6])
-            if not (image[above] & image[below] & image[np.uint64(pixel - 1)] & image[np.uint64(pixel + 1)]):
-                for bit in range(8):
-                    pattern |= image[np.uint64(pixel + neighbours[bit])] << bit
-            if removable[turn, pattern]:
-                doomed[gone] = pixel
-                gone += 1
-            else:
-                pixels[kept] = pixel
-                kept += 1
-        for index in range(gone):
-            image[doomed[index]] = 0
-        count, turn, idle = kept, 1 - turn, 0 if gone else idle + 1
+            pixel, pattern = pixels[index], np.uint64(0)
+            for bit in range(8):
+                pattern |= np.uint64(image[np.uint64(pixel + steps[bit])]) << np.uint64(bit)
+            # Writing to both lists is faster than a branch that cannot be predicted.
+            goes = removable[turn, pattern]
+            doomed[gone] = pixels[kept] = pixel
+            gone, kept = gone + np.uint64(goes), kept + np.uint64(not goes)
+        for pixel in doomed[:gone]:
+            image[np.uint64(pixel)] = 0
+        count, turn, idle = np.int64(kept), 1 - turn, 0 if gone else idle + 1
+    return count
 
 
 @kernel
@@ -80,10 +103,12 @@ def _follow(image: Bytes, pixels: Integers, neighbours: Integers, order: Integer
     done = 0
     for most_neighbours in (1, 8):  # from line ends first; what is left then is loops
         for pixel in pixels:
+            if not image[pixel]:
+                continue
             around = 0
             for step in neighbours:
                 around += image[pixel + step]
-            if image[pixel] and around <= most_neighbours:
+            if around <= most_neighbours:
                 is_first[done] = True
                 while image[pixel]:
                     order[done], image[pixel] = pixel, 0

@@ -154,8 +154,6 @@ def read_classes(path: str | PathLike[str]) -> tuple[Mask, Mask]:
 
 def write_picture(path: Path, picture: NDArray) -> None:
     """Write an 8-bit PNG: a mask as 0 and 255, a score from 0 to 1 as 0 to 255, or an RGB map as it is."""
-    if picture.dtype == bool:
-        picture = picture.view(np.uint8) * np.uint8(255)
-    elif picture.ndim == 2:
+    if picture.ndim == 2 and picture.dtype != bool:
         picture = cv2.convertScaleAbs(picture, alpha=254.999)  # one half must round down
     write_atomically(path, encode_png(picture))

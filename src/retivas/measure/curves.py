@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from retivas.arrays import Floats, Points
+from retivas.arrays import Floats, Integers, Points
+from retivas.imaging.jit import kernel
 
 _CURVATURE_STEP = 6
 _LEAST_TURN = 0.15  # radians by which the heading must swing back for a new turn to begin
@@ -29,9 +30,12 @@ def squared_curvature(points: Points) -> float:
 def tortuosity_density(points: Points) -> float:
     """Grisan et al. 2008: (n - 1) / n / L times the sum, over the n turns, of arc over chord less 1."""
     steps = points[1:] - points[:-1]
-    cuts = [0, *_inflections(np.concatenate([[0], _bends(steps).cumsum()])), len(points) - 1]
-    arc = np.concatenate([[0], np.abs(steps).cumsum()])
-    excess = (arc[cuts[1:]] - arc[cuts[:-1]]) / (np.abs(points[cuts[1:]] - points[cuts[:-1]]) + 1e-9) - 1
+    headings, arc = np.zeros(len(steps)), np.zeros(len(points))
+    _bends(steps).cumsum(out=headings[1:])
+    np.abs(steps).cumsum(out=arc[1:])
+    cuts = _turn_limits(headings)
+    arcs, corners = arc[cuts], points[cuts]
+    excess = (arcs[1:] - arcs[:-1]) / (np.abs(corners[1:] - corners[:-1]) + 1e-9) - 1
     return float((len(excess) - 1) / len(excess) * np.maximum(excess, 0).sum() / (arc[-1] + 1e-9))
 
 
@@ -39,27 +43,29 @@ def _bends(steps: Points) -> Floats:
     return np.angle(steps[1:] * steps[:-1].conj())
 
 
-def _inflections(headings: Floats) -> list[int]:
-    """Where the heading peaks, with hysteresis, so that noise on a straight stretch starts no turn."""
-    slopes = np.sign(headings[1:] - headings[:-1])
-    peaks = [0, *(np.flatnonzero(slopes[1:] != slopes[:-1]) + 1).tolist(), len(headings) - 1]
-    found, low, high, way, levels = [], 0, 0, 0, headings.tolist()
-    for peak in peaks:
-        low, high = (
-            (peak if levels[peak] < levels[low] else low),
-            (peak if levels[peak] > levels[high] else high),
-        )
-        if way <= 0 and levels[peak] - levels[low] > _LEAST_TURN:
-            found += [low] * (way != 0)
-            way, high = 1, peak
-        elif way >= 0 and levels[high] - levels[peak] > _LEAST_TURN:
-            found += [high] * (way != 0)
-            way, low = -1, peak
-    # As in the paper, a straight stretch between two turns is shared equally.
-    return [(_turned(levels, peak, -1) + _turned(levels, peak, 1) + 1) // 2 for peak in found]
+@kernel
+def _turn_limits(headings: Floats) -> Integers:
+    """The line's ends, and where its heading peaks. With hysteresis, noise on a straight stretch starts no turn."""
+    limits = np.zeros(len(headings) + 2, np.int64)
+    count, low, high, way = 1, 0, 0, 0
+    for index in range(len(headings)):
+        low = index if headings[index] < headings[low] else low
+        high = index if headings[index] > headings[high] else high
+        if way <= 0 and headings[index] - headings[low] > _LEAST_TURN:
+            peak, had_turned, way, high = low, way != 0, 1, index
+        elif way >= 0 and headings[high] - headings[index] > _LEAST_TURN:
+            peak, had_turned, way, low = high, way != 0, -1, index
+        else:
+            continue
+        if had_turned:  # as in the paper, a straight stretch between two turns is shared equally
+            limits[count] = (_turned(headings, peak, -1) + _turned(headings, peak, 1) + 1) // 2
+            count += 1
+    limits[count] = len(headings)
+    return limits[: count + 1]
 
 
-def _turned(headings: list[float], start: int, step: int) -> int:
+@kernel
+def _turned(headings: Floats, start: int, step: int) -> int:
     """The nearest point, going one way, at which the heading has changed by half a turn's least."""
     index = start
     while abs(headings[index] - headings[start]) <= _LEAST_TURN / 2:

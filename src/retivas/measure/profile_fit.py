@@ -66,7 +66,7 @@ def _fit_all(
 ) -> None:
     sigma, reflex, sigma_leeway, reflex_leeway, width_leeway = priors
     # Each row holds one sample's slopes by the unknowns, and last its residual.
-    samples, normal = np.empty((2 * SIDE + 1, _UNKNOWNS + 1)), np.empty((_UNKNOWNS, _UNKNOWNS + 1))
+    samples, normal = np.empty((2 * SIDE + 1, _UNKNOWNS + 1)), np.empty((_UNKNOWNS + 1, _UNKNOWNS + 1))
     leeways, expected = np.full(_UNKNOWNS, 1e3), np.zeros(_UNKNOWNS)
     for index in range(len(levels)):
         fit, step, masked = fits[index], steps[index], max(2 * half_widths[index], 1.0)
@@ -87,7 +87,7 @@ def _fit_all(
 
             depth = max(fit[_DEPTH] * width / extent, 1.0)
             if turn:
-                variance = (used[:, _UNKNOWNS] ** 2).sum() / max(len(used) - 6, 1)
+                variance = normal[_UNKNOWNS, _UNKNOWNS] / max(len(used) - 6, 1)
                 fit[_MISFIT] = math.sqrt(variance) / depth
                 noise = variance * max(3 * sigma / step, 1) + 1e-3  # neighbouring samples err alike
             # The mask's leeway grows with its distance from the fit, so a mask drawn to other habits has little pull.
@@ -157,13 +157,22 @@ def _blurred_step(sigmas: float) -> float:
 
 @kernel
 def _sum_products(samples: Floats, normal: Floats) -> None:
-    """The upper half of the normal equations, with their right side as the last column."""
-    for one in range(_UNKNOWNS):
-        for other in range(one, _UNKNOWNS + 1):
-            total = 0.0
+    """The upper half of the normal equations. The last column is their right side, and ends in the squared residual.
+
+    Five sums at a time stay in registers, and none waits for another.
+    """
+    for one in range(_UNKNOWNS + 1):
+        for other in range(one - one % 5, _UNKNOWNS + 1, 5):
+            first = second = third = fourth = fifth = 0.0
             for index in range(len(samples)):
-                total += samples[index, one] * samples[index, other]
-            normal[one, other] = total
+                factor = samples[index, one]
+                first += factor * samples[index, other]
+                second += factor * samples[index, other + 1]
+                third += factor * samples[index, other + 2]
+                fourth += factor * samples[index, other + 3]
+                fifth += factor * samples[index, other + 4]
+            for step, total in enumerate((first, second, third, fourth, fifth)):
+                normal[one, other + step] = total
 
 
 @kernel

@@ -75,10 +75,11 @@ def level_at(picture: Bytes, point: complex) -> float:
     x, y = point.real, point.imag
     if not (0 <= x < picture.shape[1] - 1 and 0 <= y < picture.shape[0] - 1):
         return 0.0
-    column, row = int(x), int(y)
+    column, row = np.uint64(x), np.uint64(y)  # unsigned, which spares the checks for negative indices
+    right, below = column + np.uint64(1), row + np.uint64(1)
     across, down = x - column, y - row
-    upper = picture[row, column] * (1 - across) + picture[row, column + 1] * across
-    lower = picture[row + 1, column] * (1 - across) + picture[row + 1, column + 1] * across
+    upper = picture[row, column] * (1 - across) + picture[row, right] * across
+    lower = picture[below, column] * (1 - across) + picture[below, right] * across
     return upper + (lower - upper) * down
 
 

@@ -3,8 +3,11 @@
 In a mean, the large ones count for more, as every photo shows them and their widths are surer.
 """
 
+import cmath
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -28,9 +31,9 @@ class Bifurcation:
     angle_weight: float
     coefficient_weight: float
 
-    @property
+    @cached_property
     def angle(self) -> float | None:
-        return float(np.degrees(abs(np.angle(self.arms[0] / self.arms[1])))) if all(self.arms) else None
+        return math.degrees(abs(cmath.phase(self.arms[0] / self.arms[1]))) if all(self.arms) else None
 
 
 @remembered
@@ -61,6 +64,7 @@ def _direction(points: Points, reach: float) -> complex:
     return reach * direction / (abs(direction) or 1)
 
 
+@remembered
 def _bifurcations(retina: Retina, kind: str, zone: Zone) -> list[Bifurcation]:
     trunks = [segment for segment in retina.segments(kind) if len(segment.daughters) == 2]
     inside = retina.within(zone, np.array([trunk.end for trunk in trunks], complex))

@@ -6,10 +6,11 @@ seventh of the field stands for one. Zone B is too narrow for this.
 """
 
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 
-from retivas.arrays import Points
+from retivas.arrays import Mask, Points
 from retivas.flags import Flag
 from retivas.measure.curves import arc_length, arc_over_chord, squared_curvature, tortuosity_density
 from retivas.measure.definition import PER_AREA, PER_LENGTH, RATIO, Measurement, Unit
@@ -36,15 +37,17 @@ _HELD_SHARE = 0.15
 def _weighted_lines(retina: Retina, kind: str, zone: Zone) -> list[tuple[Points, float]]:
     disc = retina.disc if zone.radii else retina.landmarks.disc
     shortest, full = np.multiply(_FADING_LENGTHS, disc.diameter if disc else retina.field_of_view.diameter / 7).tolist()
-    lines = [vessel.points for vessel in retina.vessels(kind)]
     if zone.radii:
-        runs = (
-            np.split(line, np.flatnonzero(np.diff(retina.within(zone, line))) + 1)
-            for line in _lines(retina, kind, WHOLE)
-        )
-        lines = [run for each in runs for run in each if retina.within(zone, run[:1])[0]]
+        lines = [run for line in _lines(retina, kind, WHOLE) for run in _runs(line, retina.within(zone, line))]
+    else:
+        lines = [vessel.points for vessel in retina.vessels(kind)]
     weights = (min((arc_length(line) - shortest) / (full - shortest), 1) for line in lines)
     return [(line, weight) for line, weight in zip(lines, weights, strict=True) if weight > 0 and arc_over_chord(line)]
+
+
+def _runs(line: Points, is_inside: Mask) -> list[Points]:
+    limits = [0, *(np.flatnonzero(is_inside[1:] != is_inside[:-1]) + 1).tolist(), len(line)]
+    return [line[start:stop] for start, stop in pairwise(limits) if is_inside[start]]
 
 
 def _lines(retina: Retina, kind: str, zone: Zone) -> list[Points]:

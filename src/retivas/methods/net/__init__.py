@@ -11,7 +11,7 @@ from retivas.arrays import Floats, Mask
 from retivas.imaging.colour import without_tint
 from retivas.imaging.field import Field
 from retivas.imaging.frame import Frame
-from retivas.imaging.morphology import remove_small_blobs
+from retivas.imaging.morphology import small_blobs
 from retivas.io.models import Model, ModelPath, load_model
 from retivas.io.photos import Photo
 from retivas.methods.net.inputs import MULTIPLE, normalise, working_diameter
@@ -64,11 +64,11 @@ def run_model(model: Model, photo: Photo, field: Field, parameters: NetParameter
 def score_of(logits: Floats, inside: Mask, parameters: NetParameters) -> Floats:
     """The logistic curve, moved so that the threshold falls on one half. Small blobs are put just below that."""
     logits = cv2.GaussianBlur(logits, (0, 0), parameters.smoothing) if parameters.smoothing else logits
-    gain = parameters.ridge_gain
-    logits = cv2.addWeighted(logits, 1 + gain, cv2.blur(logits, (_SURROUNDINGS, _SURROUNDINGS)), -gain, 0)
-    shift = math.log(parameters.threshold / (1 - parameters.threshold))
-    odds_against = cv2.exp((shift - logits).clip(-30, 30))
-    score = inside / (1 + odds_against)
-    above = score > 0.5
-    score[above & ~remove_small_blobs(above, parameters.min_blob)] = 0.49
+    gain, shift = parameters.ridge_gain, math.log(parameters.threshold / (1 - parameters.threshold))
+    # One array serves all steps, as a new one would cost more than the arithmetic.
+    work = cv2.blur(logits, (_SURROUNDINGS, _SURROUNDINGS))
+    logits_against = cv2.addWeighted(logits, -1 - gain, work, gain, shift, dst=work)
+    odds_against = cv2.exp(logits_against.clip(-30, 30, out=work), dst=work)
+    score = np.divide(inside, np.add(odds_against, 1, out=work), out=work)
+    score.put(small_blobs(score > 0.5, parameters.min_blob), 0.49)
     return score

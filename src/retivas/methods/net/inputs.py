@@ -28,10 +28,11 @@ def normalise(pixels: Bytes, inside: Mask, strength: float = 1.0) -> Floats:
     means, floor, contrast = _statistics(channels, core)
     gain, size = 0.25 * strength / contrast, inside.shape[::-1]
     planes = np.zeros((3, *inside.shape), np.float32)
+    scaled, offsets = np.empty((2, *inside.shape), np.float32)  # reused, so that they stay in the processor's cache
     for plane, channel, mean in zip(planes, channels, means, strict=False):
         scale = gain / (mean + floor)
-        scaled = cv2.multiply(channel, cv2.resize(scale, size), dtype=cv2.CV_32F)
-        cv2.subtract(scaled, cv2.resize(mean * scale, size), dst=plane, mask=core)
+        cv2.multiply(channel, cv2.resize(scale, size, dst=scaled), dst=scaled, dtype=cv2.CV_32F)
+        cv2.subtract(scaled, cv2.resize(mean * scale, size, dst=offsets), dst=plane, mask=core)
         plane.clip(-5, 5, out=plane)
     planes[len(channels) :] = planes[0]
     return planes
@@ -49,11 +50,12 @@ def _statistics(channels: Sequence[NDArray], core: Bytes) -> tuple[list[Floats],
     """Each channel's local mean on a coarse grid, a floor that keeps dark noise down, and green's typical contrast."""
     weight = core[2::4, 2::4].astype(np.float32)
     coverage = _wide_blur(weight) + 1e-6
-    means = [_wide_blur(channel[2::4, 2::4] * weight) / coverage for channel in channels]
+    samples = [channel[2::4, 2::4].astype(np.float32) for channel in channels]
+    means = [_wide_blur(sample * weight) / coverage for sample in samples]
     green = len(channels) // 2
     floor = 2 + 0.15 * float(np.average(means[green], weights=coverage))
     coarse_mean = cv2.resize(means[green], weight.shape[::-1])
-    contrast = ((channels[green][2::4, 2::4] - coarse_mean) / (coarse_mean + floor))[weight > 0]
+    contrast = ((samples[green] - coarse_mean) / (coarse_mean + floor))[weight > 0]
     typical = float(np.sqrt(np.abs(contrast)).mean()) ** 2 if contrast.size else 1.0  # lesions move this little
     return means, floor, max(typical, 0.004)
 
