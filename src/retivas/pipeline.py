@@ -15,6 +15,7 @@ from retivas.eye import Eye, Segmentation
 from retivas.flags import Doubt, Flag
 from retivas.imaging.field import Field, find_field, whole_picture
 from retivas.imaging.kinds import WHY_UNMEASURED, Kind, kind_of
+from retivas.io.devices import CPU
 from retivas.io.models import LANDMARKS, TREES, Model, ModelPath, load_model
 from retivas.io.photos import Photo, PhotoSource
 from retivas.measure.photo_info import PhotoInfo
@@ -42,14 +43,16 @@ def segment(
     parameters: ParameterSource = None,
     seed: int = 0,
     model: ModelPath = None,
+    device: str = CPU,
 ) -> Segmentation:
     """Find the vessels in a photo: a path, an RGB or grey array, or a `Photo`.
 
     ``parameters`` changes the preset: a mapping, the path of a TOML file, or a whole parameter set. ``model`` is a file
     from ``retivas train``, for the method ``net``. The same photo, parameters and seed give the same result.
+    ``device`` is where the network runs: "cpu", or "gpu" if ONNX Runtime has a provider for one.
     """
     chosen, photo = choose_parameters(method, preset, parameters), Photo(photo)
-    return _find_vessels(photo, find_field(photo.pixels), method, chosen, seed, model)
+    return _find_vessels(photo, find_field(photo.pixels), method, chosen, seed, model, device)
 
 
 def analyze(
@@ -62,6 +65,7 @@ def analyze(
     model: ModelPath = None,
     landmark_model: ModelPath = None,
     tree_model: ModelPath = None,
+    device: str = CPU,
     pixel_size_um: float | None = None,
     eye: str | None = None,
     disc_diameter_um: float | None = None,
@@ -77,17 +81,19 @@ def analyze(
     ``vessels``, ``artery_vein`` and ``disc``, as arrays or paths, and ``fovea``, as (x, y), replace those stages.
     ``pixel_size_um`` and ``eye`` ("left" or "right") win over a DICOM header.
     """
-    chosen, network, photo = choose_parameters(method, preset, parameters), load_model(model), Photo(photo)
+    chosen, network = choose_parameters(method, preset, parameters), load_model(model, device=device)
+    photo = Photo(photo)
     overrides = read_overrides(photo.shape, vessels, artery_vein, disc, fovea, photo.header.pixel_aspect)
     field, doubts = _choose_field(photo, overrides)
     info = PhotoInfo.of(photo, field, pixel_size_um, eye, Assumptions(disc_diameter_um, field_angle, axial_length_mm))
 
-    found = _find_vessels(photo, field, method, chosen, seed, model if takes_model(method) else None)
+    own_model, own_device = (model, device) if takes_model(method) else (None, CPU)
+    found = _find_vessels(photo, field, method, chosen, seed, own_model, own_device)
     # Classes, landmarks and quality rest on the network's default map, whatever found the vessels.
     network_map = (
         found.working if chosen == net.NetParameters() else net.run_model(network, photo, found.working.frame.field)
     )
-    detected = _detect(found, network_map, landmark_model, info, doubts)
+    detected = _detect(found, network_map, load_model(landmark_model, LANDMARKS, device), info, doubts)
     if found.picture_kind in WHY_UNMEASURED and not any(isinstance(each, VesselMask) for each in overrides):
         retina = replace(
             detected.retina, landmarks=Landmarks(), quality=None, why_no_codes=f"the picture is {found.picture_kind}"
@@ -97,7 +103,8 @@ def analyze(
         raise _refusal(detected)
 
     overridden = apply_overrides(detected, overrides)
-    return _with_classes(overridden, network_map, load_model(tree_model, TREES), network.knows_artery_vein).measured()
+    trees = load_model(tree_model, TREES, device)
+    return _with_classes(overridden, network_map, trees, network.knows_artery_vein).measured()
 
 
 def _choose_field(photo: Photo, overrides: Sequence[Override]) -> tuple[Field, tuple[Doubt, ...]]:
@@ -115,13 +122,13 @@ def _choose_field(photo: Photo, overrides: Sequence[Override]) -> tuple[Field, t
 
 
 def _find_vessels(
-    photo: Photo, field: Field, method: str, chosen: Parameters, seed: int, model: ModelPath
+    photo: Photo, field: Field, method: str, chosen: Parameters, seed: int, model: ModelPath, device: str
 ) -> Segmentation:
     if not isinstance(seed, numbers.Integral) or seed < 0:
         raise RetivasError(f"the seed must be a whole number from 0, not {seed!r}")
     if (kind := kind_of(photo.pixels, field, photo.was_exchanged)) == Kind.ULTRA_WIDE:
         field = replace(field, diameter=field.diameter / _ULTRA_WIDE_FIELDS)
-    found = load_method(method, model).find_vessels(photo, field, chosen, np.random.default_rng(seed))
+    found = load_method(method, model, device).find_vessels(photo, field, chosen, np.random.default_rng(seed))
     inside = field.mask(photo.shape)
     vessels = found.frame.to_photo_mask(found.score, 0.5)
     vessels &= inside
@@ -130,14 +137,14 @@ def _find_vessels(
 
 
 def _detect(
-    found: Segmentation, network_map: VesselMap, landmark_model: ModelPath, info: PhotoInfo, doubts: tuple[Doubt, ...]
+    found: Segmentation, network_map: VesselMap, landmark_model: Model, info: PhotoInfo, doubts: tuple[Doubt, ...]
 ) -> Eye:
     """The vessels with the landmarks and the quality."""
     from retivas.measure.retina import Retina  # it brings in numba, which `segment` does without
 
     frame, pixels, score = network_map.frame, network_map.pixels, network_map.score
     assert pixels is not None
-    landmarks = locate(load_model(landmark_model, LANDMARKS), frame, pixels, score)
+    landmarks = locate(landmark_model, frame, pixels, score)
     quality = rate_quality(frame, pixels, score) if landmarks.is_fundus else None
     retina = Retina(
         found.photo.brightness,

@@ -16,11 +16,13 @@ from retivas.batch.manifest import Line, Manifest
 from retivas.batch.mask_folders import with_masks
 from retivas.batch.workers import WorkerDied, WorkerPool
 from retivas.errors import RetivasError
+from retivas.io.devices import CPU
+from retivas.io.models import load_model
 from retivas.io.output import LAYERS, SEGMENTS, TABLE, UNMATCHED
 from retivas.io.tables import Row, to_csv
 from retivas.measure.photo_info import check_pixel_size
 from retivas.measure.scale import Assumptions
-from retivas.methods import DEFAULT_METHOD, ParameterSource, choose_parameters
+from retivas.methods import DEFAULT_METHOD, ParameterSource, choose_parameters, load_method
 from retivas.store.index import Entry
 from retivas.store.migrate import open_folder
 from retivas.store.rows import WAITING, dictionary, table_columns
@@ -61,6 +63,7 @@ class Cohort:
         save_score: bool = False,
         overlays: bool = False,
         raw: bool = False,
+        device: str = CPU,
         jobs: int | None = None,
         scheduler: str | None = None,
         notify: Callable[[str], None] = logging.getLogger("retivas").warning,
@@ -76,6 +79,10 @@ class Cohort:
             check_pixel_size(pixel_size_um)
         Assumptions(disc_diameter_um, field_angle)
         path, chosen = Path(output).absolute(), choose_parameters(method, preset, parameters)
+        if device != CPU:
+            load_method(DEFAULT_METHOD if analyzes else method, device=device)  # it refuses a device that it cannot use
+            if not scheduler:  # a cluster's GPUs are on its workers
+                load_model(device=device)
         named_models = {"model": model, "landmark_model": landmark_model, "tree_model": tree_model}
         models: dict[str, Any] = {name: Path(file).absolute() for name, file in named_models.items() if file}
         self.passed_over: list[Path] = []  # files with no extension that do not start as a picture
@@ -90,7 +97,9 @@ class Cohort:
             self._supplied = supplied = Supplied(path, self._folder.settings.get("supplied", {}), given, forgotten)
             scale: dict[str, Any] = {"pixel_size_um": supplied.values.get("pixel_size_um")}
             scale["assumed"] = Assumptions(*map(supplied.values.get, ASSUMPTIONS))
-            self._job = Job(path, method, chosen, analyzes, seed, save_score, overlays, **scale, **models)
+            self._job = Job(
+                path, method, chosen, analyzes, seed, save_score, overlays, device=device, **scale, **models
+            )
             self._check()
             if options := supplied.remembered_by_name():
                 check_for_namesakes(self._folder, self._inputs, options, jobs)

@@ -12,6 +12,7 @@ from retivas.batch.provenance import library_versions, model_sha256, shipped_wei
 from retivas.batch.workers import WorkerDied
 from retivas.errors import PhotoError, RetivasError
 from retivas.eye import Segmentation
+from retivas.io.devices import CPU
 from retivas.io.files import sha256_of, signature_of, ways_to
 from retivas.io.models import LANDMARKS, TREES, VESSELS
 from retivas.io.output import is_output_folder, layer_path
@@ -57,6 +58,7 @@ class Job:
     tree_model: Path | None = None
     pixel_size_um: float | None = None
     assumed: Assumptions = Assumptions()
+    device: str = CPU
     version: str = __version__
 
     @property
@@ -150,6 +152,8 @@ class Job:
         result = describe(found)
         from_manifest = {"eye_source": photo.eye, "pixel_size_source": photo.pixel_size_um}
         made_with = {"libraries": library_versions(), "masks": _describe_masks(photo)}  # this machine's libraries
+        if self.device != CPU:  # recorded, but no setting: a run may be finished on another device
+            made_with["libraries"] = library_versions() | {"device": self.device}
         result = replace(
             result,
             values=result.values | {column: "manifest" for column, value in from_manifest.items() if value},
@@ -163,6 +167,7 @@ class Job:
 
     def _find(self, photo: Input) -> Segmentation:
         options: dict[str, Any] = {"parameters": self.parameters, "seed": self.seed, "model": self.model}
+        options["device"] = self.device
         if not self.analyzes:
             return segment(photo.path, self.method, **options)
         options |= {"pixel_size_um": self._pixel_size(photo), "eye": photo.eye, **dict(photo.masks)}

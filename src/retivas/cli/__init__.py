@@ -1,5 +1,7 @@
 """The command line. Commands import what they need when they run, so that ``--help`` is quick."""
 
+import atexit
+import gc
 import os
 import sys
 from typing import Annotated
@@ -52,6 +54,9 @@ def main() -> None:
     # Photos run side by side, so a thread pool in each process would only compete with the others.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")  # its lines name no file, and a failed photo has its own message
+    # Importing numba makes many lasting objects, which the collector would search again and again, and last at exit.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="retivas")
     except (RetivasError, OSError) as error:

@@ -13,6 +13,7 @@ import typer
 from retivas.cli import options
 from retivas.cli.display import progress, say
 from retivas.flags import WITHHOLDING, Flag, flags_of
+from retivas.io.devices import CPU
 from retivas.methods import DEFAULT_METHOD
 
 _SHOWN = 20
@@ -41,6 +42,7 @@ def segment(
     forget: Forget = None,
     save_score: SaveScore = False,
     seed: options.Seed = 0,
+    device: options.Device = CPU,
     jobs: options.Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -73,6 +75,7 @@ def analyze(
     raw: Annotated[bool, typer.Option("--raw", help="Also give the values that cannot be trusted.")] = False,
     save_score: SaveScore = False,
     seed: options.Seed = 0,
+    device: options.Device = CPU,
     jobs: options.Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:

@@ -29,6 +29,7 @@ TreeModel = Annotated[
     Path | None, typer.Option(metavar="FILE", help="A model from 'retivas train --task trees'. Default: ours.")
 ]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same masks.")]
+Device = Annotated[str, typer.Option(metavar="cpu|gpu", help="Where the networks run. A GPU needs onnxruntime-gpu.")]
 Jobs = Annotated[int | None, typer.Option("--jobs", "-j", min=1, help="Cores to use. Default: all that help.")]
 ReportFormat = Annotated[Format | None, typer.Option("--format", help="Default: the output's extension, or table.")]
 ReportFile = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: standard output.")]

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from retivas.arrays import Floats
 from retivas.errors import RetivasError
+from retivas.io.devices import CPU, choose_providers
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when ONNX Runtime loads, which is on first use
 
@@ -23,20 +24,24 @@ _MAX_BYTES = 200_000_000
 
 
 class Model:
-    def __init__(self, path: Path, threads: int) -> None:
+    def __init__(self, path: Path, threads: int, device: str) -> None:
         import onnxruntime
 
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.inter_op_num_threads, options.log_severity_level = threads, 1, 4
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        providers = choose_providers(device, onnxruntime.get_available_providers())
         self.content = path.read_bytes()
         try:
-            self._session = onnxruntime.InferenceSession(self.content, options, providers=["CPUExecutionProvider"])
+            self._session = onnxruntime.InferenceSession(self.content, options, providers=providers)
             metadata = self._session.get_modelmeta().custom_metadata_map
             self.version = int(metadata[FORMAT_KEY])
         except Exception as error:  # ONNX Runtime's errors share no base class
             raise RetivasError(f"{path} is not a model written by 'retivas train', or it is damaged") from error
+        wanted, _ = providers[0]
+        if wanted not in self._session.get_providers():  # ONNX Runtime would go on with the CPU, and only warn
+            raise RetivasError(f"ONNX Runtime's {wanted} did not start; check the GPU's driver, or use the device cpu")
         if self.version > FORMAT_VERSION:
             raise RetivasError(f"{path} was written by a newer retivas; upgrade to use it")
         self.task = metadata.get(TASK_KEY, VESSELS)
@@ -56,20 +61,21 @@ def shipped(task: str) -> Path:
     return Path(__file__).parents[1] / "weights" / f"{task}.onnx"
 
 
-def load_model(path: ModelPath = None, task: str = VESSELS) -> Model:
-    """The shipped model for a task, or a user's. It runs on as many threads as OpenCV does."""
+def load_model(path: ModelPath = None, task: str = VESSELS, device: str = CPU) -> Model:
+    """The shipped model for a task, or a user's. On the CPU it has as many threads as OpenCV does."""
     file = Path(path or shipped(task))
     if not file.exists():
         raise RetivasError(f"the model {file} does not exist")
     if not file.is_file() or (status := file.stat()).st_size > _MAX_BYTES:
         raise RetivasError(f"{file} is not a model file")
-    model = _loaded(file.absolute(), max(1, cv2.getNumThreads()), (status.st_ino, status.st_size, status.st_mtime_ns))
+    stamp = status.st_ino, status.st_size, status.st_mtime_ns
+    model = _loaded(file.absolute(), max(1, cv2.getNumThreads()), device, stamp)
     if model.task != task:
         raise RetivasError(f"{file} is a model for {model.task}, not for {task}")
     return model
 
 
 @functools.lru_cache(maxsize=4)
-def _loaded(file: Path, threads: int, stamp: tuple[int, ...]) -> Model:
+def _loaded(file: Path, threads: int, device: str, stamp: tuple[int, ...]) -> Model:
     """``stamp`` is only part of the key, so that a replaced file is read again."""
-    return Model(file, threads)
+    return Model(file, threads, device)

@@ -8,6 +8,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 from retivas.errors import RetivasError
+from retivas.io.devices import CPU, check_device_name
 from retivas.parameters import Parameters, read_parameter_file
 
 if TYPE_CHECKING:
@@ -29,13 +30,18 @@ DEFAULT_METHOD = "net"
 ParameterSource: TypeAlias = Parameters | Mapping[str, Any] | str | PathLike[str] | None
 
 
-def load_method(name: str, model: str | PathLike[str] | None = None) -> Method:
+def load_method(name: str, model: str | PathLike[str] | None = None, device: str = CPU) -> Method:
     """With a user's ``model`` in place of the shipped one."""
     if name not in METHODS:
         raise RetivasError(f"unknown method '{name}'; the choices are {', '.join(METHODS)}")
     if model and not takes_model(name):
         raise RetivasError(f"the method {name} uses no model")
     method = pkgutil.resolve_name(METHODS[name])
+    if device != CPU:
+        check_device_name(device)
+        if not hasattr(method, "on_device"):
+            raise RetivasError(f"the method {name} runs only on the CPU")
+        method = method.on_device(device)
     return cast("Method", method.with_model(model) if model else method)
 
 

@@ -32,6 +32,7 @@ class Method(Protocol):
     """A module or an object with these two names is a method.
 
     One that runs a trained model also has ``with_model(path)``, which gives the same method with that model.
+    One that can run on a GPU has ``on_device(device)``.
     """
 
     @property

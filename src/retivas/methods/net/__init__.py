@@ -1,7 +1,7 @@
 """The learned method: a small U-Net, run with ONNX Runtime. docs/model.md is its model card."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import cv2
@@ -12,6 +12,7 @@ from retivas.imaging.colour import without_tint
 from retivas.imaging.field import Field
 from retivas.imaging.frame import Frame
 from retivas.imaging.morphology import small_blobs
+from retivas.io.devices import CPU
 from retivas.io.models import Model, ModelPath, load_model
 from retivas.io.photos import Photo
 from retivas.methods.net.inputs import MULTIPLE, normalise, working_diameter
@@ -35,15 +36,19 @@ class Net:
     """The method, with the shipped model or a user's."""
 
     model: ModelPath = None
+    device: str = CPU
     PRESETS: ClassVar = {"default": NetParameters()}
 
     def with_model(self, model: ModelPath) -> "Net":
-        return Net(model)
+        return replace(self, model=model)
+
+    def on_device(self, device: str) -> "Net":
+        return replace(self, device=device)
 
     def find_vessels(
         self, photo: Photo, field: Field, parameters: NetParameters, rng: np.random.Generator
     ) -> VesselMap:
-        return run_model(load_model(self.model), photo, field, parameters)
+        return run_model(load_model(self.model, device=self.device), photo, field, parameters)
 
 
 NET = Net()
