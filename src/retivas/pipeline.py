@@ -15,6 +15,7 @@ from retivas.eye import Eye, Segmentation
 from retivas.flags import Doubt, Flag
 from retivas.imaging.field import Field, find_field, whole_picture
 from retivas.imaging.kinds import WHY_UNMEASURED, Kind, kind_of
+from retivas.imaging.memory import reuse_freed_memory
 from retivas.io.devices import CPU
 from retivas.io.models import LANDMARKS, TREES, Model, ModelPath, load_model
 from retivas.io.photos import Photo, PhotoSource
@@ -26,9 +27,7 @@ from retivas.overrides import Override, VesselMask, apply_overrides
 from retivas.own_masks import MaskSource, read_overrides
 from retivas.parameters import Parameters
 
-# Freeing one large block teaches glibc's allocator to reuse blocks up to that size. Otherwise each temporary array is
-# mapped and faulted in anew, which doubles the time of a photo. The block is never touched, so it costs nothing.
-np.empty(32_000_000, np.uint8)
+reuse_freed_memory()
 
 _ULTRA_WIDE_FIELDS = 2.4  # so that the methods see its vessels at about the size that they know
 _FEW_VESSELS = 0.03  # of the field

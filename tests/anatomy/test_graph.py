@@ -1,6 +1,9 @@
 """Skeletons small enough to check on paper."""
 
 import numpy as np
+import pytest
+from scipy import ndimage
+from skimage import morphology
 
 from retivas.anatomy.graph import Graph
 from retivas.anatomy.pieces import cut_into_pieces
@@ -74,3 +77,17 @@ def test_a_tree_points_away_from_the_disc():
     (root,) = grow_trees(graph_of(mask, disc), 40 + 20j)
     straight, side = (each.arm[0].ends[1 - each.arm[1]].place for each in root.daughters)
     assert (straight, side) == (20j, 20 + 40j)
+
+
+@pytest.mark.parametrize("share", [0.3, 0.6, 1.0])
+def test_junctions_and_radii_equal_those_of_whole_picture_filters(share):
+    mask = np.random.default_rng(2).random((90, 120)) < share
+    skeleton, lines = read_skeleton(mask), morphology.thin(mask)
+    forks = lines & (ndimage.convolve(lines.astype(int), np.ones((3, 3), int), mode="constant") > 3)
+    labels, count = ndimage.label(forks, np.ones((3, 3)))
+    centres = [complex(x, y) for y, x in ndimage.center_of_mass(forks, labels, range(1, count + 1))]
+    assert np.sort(skeleton.junctions) == pytest.approx(np.sort(centres))
+    assert len(skeleton.points) == np.count_nonzero(lines & ~forks)
+    each_line = [np.sort(radii) for radii in np.split(skeleton.radii, skeleton.lengths.cumsum()[:-1])]
+    middle_halves = [radii[len(radii) // 4 : len(radii) - len(radii) // 4].mean() for radii in each_line]
+    assert skeleton.usual_radii() == pytest.approx(middle_halves, rel=1e-5)

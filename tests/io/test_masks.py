@@ -93,3 +93,10 @@ def test_a_map_in_an_unclear_coding_is_refused(eye):
     for channels in ([arteries, veins, nothing], [arteries, veins, veins], [arteries, nothing, eye.vessels]):
         with pytest.raises(PhotoError, match="save it as red artery, blue vein"):
             to_classes(np.dstack(channels) * 255)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (700, 901), (700, 901, 3)])
+def test_a_picture_of_several_bands_of_rows_is_written_whole(tmp_path, shape):
+    levels = np.random.default_rng(0).integers(0, 2, shape, np.uint8) * np.uint8(255)
+    write_picture(tmp_path / "a.png", levels if len(shape) == 3 else levels > 0)
+    assert np.array_equal(Image.open(tmp_path / "a.png"), levels)

@@ -60,7 +60,7 @@ def heading(arm: Arm) -> tuple[complex, complex]:
     """A point just clear of an arm's node, and the arm's direction there."""
     points, radius = outward(arm), arm[0].radius
     first = clearance(arm) or min(int(radius), (len(points) - 1) // 2)
-    start, stop = complex(points[first]), complex(points[min(first + int(3 * radius) + 6, len(points) - 1)])
+    start, stop = points.item(first), points.item(min(first + int(3 * radius) + 6, len(points) - 1))
     step = stop - start or start - arm[0].ends[arm[1]].place or 1
     return start, step / abs(step)
 
@@ -106,7 +106,7 @@ class Graph:
                 is_loose = far.is_tip or (end and length > 2 * _LONGEST_CROSSING * edge.radius)
                 if is_spur or (
                     is_loose
-                    and _is_on(rival, edge.points[length // 2])
+                    and _is_on(rival, edge.points.item(length // 2))
                     and _share_on(rival, edge.points[:: length // 8 + 1]) > 0.8
                 ):
                     spurs[edge] = None

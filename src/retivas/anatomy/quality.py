@@ -19,7 +19,7 @@ def describe(frame: Frame, pixels: Bytes, score: Floats) -> Floats:
     inside: Bytes = cv2.erode(frame.inside[::2, ::2].astype(np.uint8), np.ones((9, 9), np.uint8), borderValue=(0,))
     chance = np.ascontiguousarray(score[::2, ::2])
     vessels = (chance > 0.5).view(np.uint8) & inside
-    area, found, size = inside.sum() + 1.0, vessels.sum() + 1.0, frame.diameter / 1024
+    area, found, size = cv2.countNonZero(inside) + 1.0, cv2.countNonZero(vessels) + 1.0, frame.diameter / 1024
     edges = np.count_nonzero(vessels[1:] != vessels[:-1]) + np.count_nonzero(vessels[:, 1:] != vessels[:, :-1]) + 1
     levels = np.cumsum(cv2.calcHist([chance], [0], inside, [20], [0, 1.001]).ravel()[::-1])[::-1] + 1
     distance: Floats = cv2.distanceTransform(

@@ -97,9 +97,8 @@ class Cohort:
             self._supplied = supplied = Supplied(path, self._folder.settings.get("supplied", {}), given, forgotten)
             scale: dict[str, Any] = {"pixel_size_um": supplied.values.get("pixel_size_um")}
             scale["assumed"] = Assumptions(*map(supplied.values.get, ASSUMPTIONS))
-            self._job = Job(
-                path, method, chosen, analyzes, seed, save_score, overlays, device=device, **scale, **models
-            )
+            networks = models | {"device": device}
+            self._job = Job(path, method, chosen, analyzes, seed, save_score, overlays, **scale, **networks)
             self._check()
             if options := supplied.remembered_by_name():
                 check_for_namesakes(self._folder, self._inputs, options, jobs)

@@ -72,8 +72,10 @@ class Outline:
         )
         rows, columns = np.arange(top, bottom)[:, None], np.arange(left, right)
         (x, y), (next_x, next_y) = self.points.T, np.roll(self.points, -1, axis=0).T
-        crosses = (y <= rows) != (next_y <= rows)
-        at = x + (rows - y) * (next_x - x) / np.where(y == next_y, 1, next_y - y)
-        first, last = np.where(crosses, at, np.inf).min(1), np.where(crosses, at, -np.inf).max(1)
+        row, edge = np.nonzero((y <= rows) != (next_y <= rows))
+        at = x[edge] + (top + row - y[edge]) * (next_x - x)[edge] / (next_y - y)[edge]
+        first, last = np.full(len(rows), np.inf), np.full(len(rows), -np.inf)
+        np.minimum.at(first, row, at)
+        np.maximum.at(last, row, at)
         mask[top:bottom, left:right] = (columns >= first[:, None]) & (columns <= last[:, None])
         return mask

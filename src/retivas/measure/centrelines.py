@@ -53,7 +53,7 @@ def smooth_chains(chains: Sequence[Sequence[Points]], mask: Bytes, smoothing: fl
     rough = _smooth(np.concatenate(lines), np.where(is_known, 1, _DOUBTFUL_WEIGHT), owner, 1.3 * smoothing)
     normals, sides = _normals(rough, owner), np.empty((total, 2))
     _reach_edges(mask, rough, normals, sides)
-    half_widths = sides.mean(axis=1)
+    half_widths = (sides[:, 0] + sides[:, 1]) / 2
     usual = half_widths[np.argsort(1000 * piece + half_widths)][np.array(stops) - (np.diff(stops, prepend=0) + 1) // 2][
         piece
     ]
@@ -74,7 +74,8 @@ def _smooth(points: Points, weights: Floats, owner: Integers, scale: float) -> P
                 _THIRD_DIFFERENCE[start] * _THIRD_DIFFERENCE[start + band]
             )
     weighted = (points * weights)[:, None].view(float)
-    return solveh_banded(bands, weighted, lower=True, check_finite=False) @ np.array([1, 1j])
+    x, y = solveh_banded(bands, weighted, lower=True, check_finite=False).T
+    return x + 1j * y
 
 
 def _normals(points: Points, owner: Integers) -> Points:
@@ -87,8 +88,9 @@ def _normals(points: Points, owner: Integers) -> Points:
 def _reach_edges(mask: Bytes, points: Points, normals: Points, sides: Floats) -> None:
     """How far the mask reaches against each normal and along it; 0 where the point is off the mask."""
     for index in range(len(points)):
+        middle = level_at(mask, points[index])
         for side in range(2):
-            distance, before = 0.0, level_at(mask, points[index])
+            distance, before = 0.0, middle
             while before > 100 and distance < 200:
                 level = level_at(mask, points[index] + normals[index] * ((2 * side - 1) * (distance + 0.5)))
                 distance += 0.5 if level > 100 else 0.5 * (before - 100) / (before - level)

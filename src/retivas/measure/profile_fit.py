@@ -179,8 +179,11 @@ def _sum_products(samples: Floats, normal: Floats) -> None:
 def _solve(normal: Floats) -> Floats:
     """Gaussian elimination in place. A call to LAPACK would take longer than this whole solution."""
     for row in range(_UNKNOWNS):
+        per_pivot = 1 / normal[row, row]
         for below in range(row + 1, _UNKNOWNS):
-            factor = normal[row, below] / normal[row, row]
+            factor = normal[row, below] * per_pivot
+            if factor == 0:  # most profiles have no neighbour, whose unknowns then touch no other
+                continue
             for column in range(below, _UNKNOWNS + 1):
                 normal[below, column] -= factor * normal[row, column]
     solution = normal[:, _UNKNOWNS]

@@ -153,7 +153,8 @@ class Retina:
         masks = {VESSEL: self.frame.to_working(self.vessel_mask.view(np.uint8) * np.uint8(255))}
         if self.codes is not None:
             for kind, bit in ((ARTERY, ARTERY_BIT), (VEIN, VEIN_BIT), (UNCLASSED, UNKNOWN)):
-                masks[kind] = self.frame.to_working(cv2.threshold(self.codes & bit, 0, 255, cv2.THRESH_BINARY)[1])
+                marked = self.codes & bit
+                masks[kind] = self.frame.to_working(cv2.threshold(marked, 0, 255, cv2.THRESH_BINARY, dst=marked)[1])
         return masks
 
     @cached_property

@@ -11,6 +11,7 @@ from retivas.anatomy.trees import DirectedEdge, grow_trees
 from retivas.arrays import Bytes, Floats, Integers, Mask, Points
 from retivas.imaging.frame import Frame
 from retivas.imaging.outlines import Outline
+from retivas.imaging.sampling import values_at
 from retivas.measure.centrelines import Centrelines, smooth_chains
 from retivas.measure.profiles import Profiles, distances_to, mean_profiles, sample_steps
 from retivas.measure.widths import Optics, fit_widths
@@ -36,6 +37,8 @@ class Stations:
 
     @classmethod
     def joined(cls, parts: list["Stations"]) -> "Stations":
+        if len(parts) == 1:
+            return parts[0]
         return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
     def __getitem__(self, chosen: slice | Mask | Integers) -> "Stations":
@@ -89,9 +92,8 @@ class Tracer:
 
     def trace(self, mask: Bytes, rival: Bytes) -> "Tracing | None":
         """The disc is left out. ``rival`` is the other kind's mask."""
-        frame, disc = self.frame, self.disc and Outline(self.frame.points_to_working(self.disc.points))
-        blind = disc.mask(frame.shape) if disc else np.zeros(frame.shape, bool)
-        graph = Graph(mask > ON, rival > 127, self.vessels > ON, blind)
+        frame, disc = self.frame, self._disc_on_frame
+        graph = Graph(mask > ON, rival > 127, self.vessels > ON, self._disc_mask)
         chains = _chains(grow_trees(graph, complex(*disc.centre) if disc else None))
         if not chains:
             return None
@@ -139,8 +141,7 @@ class Tracer:
     def _profiles(self, lines: Centrelines, rival: Bytes) -> tuple[Profiles, Integers]:
         stride = max(_LEAST_STRIDE, round(self.frame.diameter / _STATIONS_ACROSS))
         runs = _clear_runs(lines, max(_LEAST_RUN, stride), stride)
-        x, y = (np.rint(axis).astype(int) for axis in (lines.points.real, lines.points.imag))
-        runs = runs[_means(rival[y.clip(0, len(rival) - 1), x.clip(0, rival.shape[1] - 1)], runs) < 40]  # no crossings
+        runs = runs[_means(values_at(rival, lines.points), runs) < 40]  # no crossings
         middle, zoom = runs.sum(axis=1) // 2, self.frame.field.diameter / self.frame.diameter
         half_widths = zoom * _means(lines.half_widths, runs)
         steps, points = sample_steps(half_widths, self.frame.field.diameter), self._to_photo(lines.points)
@@ -159,6 +160,15 @@ class Tracer:
     def _to_photo(self, points: Place) -> Place:
         origin, corner = self._origin_and_corner
         return points * (corner - origin).real + origin
+
+    @cached_property
+    def _disc_on_frame(self) -> Outline | None:
+        return self.disc and Outline(self.frame.points_to_working(self.disc.points))
+
+    @cached_property
+    def _disc_mask(self) -> Mask:
+        disc = self._disc_on_frame
+        return disc.mask(self.frame.shape) if disc else np.zeros(self.frame.shape, bool)
 
     @cached_property
     def _origin_and_corner(self) -> list[complex]:

@@ -4,7 +4,6 @@ Box sizes are shares of the field. The thinnest vessels show only on a sharp and
 count: from 1/200 of the field in width down to 1/400.
 """
 
-import cv2
 import numpy as np
 
 from retivas.arrays import Floats, Points
@@ -23,12 +22,15 @@ def box_dimension(points: Points, finest_box: float, weights: Floats | float = 1
     x, y = (((axis - axis.min()) / finest_box).astype(int) for axis in (points.real, points.imag))
     largest = int(_SIZES[-1])
     grid = np.zeros((y.max() + 1 + 2 * largest, x.max() + 1 + 2 * largest), np.float32)
-    np.maximum.at(grid, (y + largest, x + largest), np.broadcast_to(weights, x.shape).astype(np.float32))
+    cells = (y + largest) * grid.shape[1] + x + largest
+    np.maximum.at(grid.ravel(), cells, np.broadcast_to(weights, x.shape).astype(np.float32))
     counts = []
     for size in _SIZES.tolist():
-        heaviest = cv2.dilate(grid, np.ones((size, size), np.uint8), anchor=(0, 0))
+        if half := size // 2:  # each cell now gets the heaviest in the box of this size that starts there
+            grid[:-half] = np.maximum(grid[:-half], grid[half:])
+            grid[:, :-half] = np.maximum(grid[:, :-half], grid[:, half:])
         starts = {largest - size * quarter // 4 for quarter in range(4)}
-        counts.append(min(heaviest[start::size, start::size].sum() for start in starts))
+        counts.append(min(grid[start::size, start::size].sum() for start in starts))
     return float(-np.polyfit(np.log(_SIZES), np.log(counts), 1)[0])
 
 
