@@ -97,7 +97,7 @@ class Cohort:
             self._supplied = supplied = Supplied(path, self._folder.settings.get("supplied", {}), given, forgotten)
             scale: dict[str, Any] = {"pixel_size_um": supplied.values.get("pixel_size_um")}
             scale["assumed"] = Assumptions(*map(supplied.values.get, ASSUMPTIONS))
-            networks = models | {"device": device}
+            networks: dict[str, Any] = models | {"device": device}
             self._job = Job(path, method, chosen, analyzes, seed, save_score, overlays, **scale, **networks)
             self._check()
             if options := supplied.remembered_by_name():

@@ -92,9 +92,10 @@ def _peel(image: Bytes, pixels: Integers, doomed: Integers, width: int, removabl
             goes = removable[turn, pattern]
             doomed[gone] = pixels[kept] = pixel
             gone, kept = gone + np.uint64(goes), kept + np.uint64(not goes)
-        for pixel in doomed[:gone]:
+        peeled = doomed[:gone]
+        for pixel in peeled:
             image[np.uint64(pixel)] = 0
-        count, turn, idle = np.int64(kept), 1 - turn, 0 if gone else idle + 1
+        count, turn, idle = count - len(peeled), 1 - turn, 0 if gone else idle + 1
     return count
 
 
