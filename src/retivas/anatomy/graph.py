@@ -12,6 +12,7 @@ from retivas.arrays import Mask, Points
 _STRAIGHT = 0.85  # the cosine of the sharpest bend that still counts as running on
 _LONGEST_CROSSING = 10  # radii: two vessels that cross at 20 degrees share a centreline for this long
 _LONGEST_GAP = 9  # radii
+_ALONG_GAP = np.linspace(0, 1, 9)
 
 
 @dataclass(eq=False, slots=True)
@@ -59,7 +60,7 @@ def heading(arm: Arm) -> tuple[complex, complex]:
     """A point just clear of an arm's node, and the arm's direction there."""
     points, radius = outward(arm), arm[0].radius
     first = clearance(arm) or min(int(radius), (len(points) - 1) // 2)
-    start, stop = complex(points[first]), complex(points[min(first + int(3 * radius) + 6, len(points) - 1)])
+    start, stop = points.item(first), points.item(min(first + int(3 * radius) + 6, len(points) - 1))
     step = stop - start or start - arm[0].ends[arm[1]].place or 1
     return start, step / abs(step)
 
@@ -79,15 +80,11 @@ class Graph:
     def _read(self, mask: Mask, disc: Mask) -> None:
         skeleton = read_skeleton(mask, disc)
         self.nodes = list(map(Node, skeleton.junctions.tolist(), skeleton.junction_radii.tolist()))
-        stops = skeleton.lengths.cumsum().tolist()
-        for stop, length, joins in zip(stops, skeleton.lengths.tolist(), skeleton.joins.tolist(), strict=True):
-            points, quarter = skeleton.points[stop - length : stop], length // 4
-            usual_radii = np.sort(skeleton.radii[stop - length : stop])[quarter : length - quarter]
-            radius = float(usual_radii.sum()) / len(usual_radii)
-            one, other = (
-                self.nodes[junction] if junction >= 0 else self._new_node(points[end], radius)
-                for junction, end in zip(joins, (0, -1), strict=True)
-            )
+        lines = skeleton.lengths.cumsum(), skeleton.lengths, skeleton.usual_radii(), *skeleton.joins.T
+        for stop, length, radius, first, last in zip(*(each.tolist() for each in lines), strict=True):
+            points = skeleton.points[stop - length : stop]
+            one = self.nodes[first] if first >= 0 else self._new_node(points[0], radius)
+            other = self.nodes[last] if last >= 0 else self._new_node(points[-1], radius)
             _add(Edge(points, radius, (one, other)))
         near_disc = cv2.dilate(disc.view(np.uint8), np.ones((7, 7), np.uint8))
         for node in self.nodes:
@@ -109,7 +106,7 @@ class Graph:
                 is_loose = far.is_tip or (end and length > 2 * _LONGEST_CROSSING * edge.radius)
                 if is_spur or (
                     is_loose
-                    and _is_on(rival, edge.points[length // 2])
+                    and _is_on(rival, edge.points.item(length // 2))
                     and _share_on(rival, edge.points[:: length // 8 + 1]) > 0.8
                 ):
                     spurs[edge] = None
@@ -152,7 +149,7 @@ class Graph:
                 if step.real > reach:
                     break
                 if abs(step) < reach and _run_on(one.arms[0], other.arms[0]) > _STRAIGHT:
-                    path = one.place + step * np.linspace(0, 1, 9)
+                    path = one.place + step * _ALONG_GAP
                     covered = _share_on(vessels, path)
                     if (1 - covered) * abs(step) < min(one.radius, other.radius) + 2:
                         gaps.append((abs(step), one, other))
