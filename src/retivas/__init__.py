@@ -7,9 +7,14 @@ from retivas.errors import PhotoError, RetivasError
 from retivas.version import __version__
 
 if TYPE_CHECKING:
+    from retivas.batch.benchmark import benchmark
     from retivas.batch.cohort import Cohort
+    from retivas.evaluation.folders import evaluate_folders
     from retivas.evaluation.metrics import Scores, evaluate
+    from retivas.evaluation.paired import compare
     from retivas.eye import Eye, Segmentation
+    from retivas.figures.comparison import draw_benchmark
+    from retivas.figures.stages import explain
     from retivas.io.photos import Photo
     from retivas.pipeline import analyze, segment
 
@@ -23,7 +28,12 @@ __all__ = [
     "Segmentation",
     "__version__",
     "analyze",
+    "benchmark",
+    "compare",
+    "draw_benchmark",
     "evaluate",
+    "evaluate_folders",
+    "explain",
     "segment",
 ]
 
@@ -35,7 +45,12 @@ _HOMES = {
     "Photo": "io.photos",
     "Scores": "evaluation.metrics",
     "Segmentation": "eye",
+    "benchmark": "batch.benchmark",
+    "compare": "evaluation.paired",
+    "draw_benchmark": "figures.comparison",
     "evaluate": "evaluation.metrics",
+    "evaluate_folders": "evaluation.folders",
+    "explain": "figures.stages",
     "segment": "pipeline",
 }
 

@@ -15,19 +15,24 @@ from retivas.errors import RetivasError
 Number = TypeVar("Number", int, float)
 
 
-def between(default: Number, low: float, high: float) -> Number:
-    """Declare a number's default and the closed range that it must lie in."""
-    return dataclasses.field(default=default, metadata={"range": (low, high)})
+def between(default: Number, low: float, high: float, about: str = "") -> Number:
+    """Declare a number's default, the closed range that it must lie in, and a sentence that describes it."""
+    return dataclasses.field(default=default, metadata={"range": (low, high), "about": about})
 
 
-def one_of(*choices: str) -> str:
+def one_of(*choices: str, about: str = "") -> str:
     """Declare a choice between words. The first is the default."""
-    return dataclasses.field(default=choices[0], metadata={"choices": choices})
+    return dataclasses.field(default=choices[0], metadata={"choices": choices, "about": about})
+
+
+def switch(default: bool, about: str) -> bool:
+    """Declare a choice between true and false."""
+    return dataclasses.field(default=default, metadata={"about": about})
 
 
 @dataclasses.dataclass(frozen=True)
 class Parameters:
-    """Base of every parameter set. A field is declared with `between` or `one_of`, or is a bool or another set."""
+    """Base of every parameter set. A field is declared with `between`, `one_of` or `switch`, or is another set."""
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
@@ -81,8 +86,18 @@ class Parameters:
                 values[name] = value
         return values
 
-    def to_toml(self) -> str:
-        return "".join(f"{name} = {json.dumps(value)}\n" for name, value in self.flat().items())
+    def to_toml(self, prefix: str = "") -> str:
+        """Every value under its dotted name, each below its description as a comment."""
+        text = ""
+        for field in dataclasses.fields(self):
+            value = getattr(self, field.name)
+            if isinstance(value, Parameters):
+                text += value.to_toml(f"{prefix}{field.name}.")
+                continue
+            if about := field.metadata.get("about"):
+                text += f"# {about}\n"
+            text += f"{prefix}{field.name} = {json.dumps(value)}\n"
+        return text
 
     def _advice(self, key: str, names: list[str]) -> str:
         nested = [name for name in self.flat() if name.endswith(f".{key}")]

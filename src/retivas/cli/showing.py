@@ -23,16 +23,11 @@ def explain(
     seed: options.Seed = 0,
 ) -> None:
     """Draw every stage of a method on one photo."""
-    from retivas import pipeline
-    from retivas.figures.stages import draw_stages
-    from retivas.figures.style import check_figure_name, save
-    from retivas.io.masks import read_mask
-    from retivas.io.photos import Photo
+    from retivas.figures import stages
 
-    check_figure_name(output)
-    picture, labels = Photo(photo), read_mask(truth) if truth else None
-    result = pipeline.segment(picture, method, preset=preset, parameters=parameter_file, seed=seed, model=model)
-    save(draw_stages(picture, result, labels, f"{preset} preset{', changed' if parameter_file else ''}"), output)
+    stages.explain(
+        photo, method, truth=truth, output=output, preset=preset, parameters=parameter_file, seed=seed, model=model
+    )
     say(f"Wrote {output}")
 
 

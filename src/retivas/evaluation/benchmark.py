@@ -5,17 +5,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from importlib import resources
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from retivas.arrays import Floats, Mask
+from retivas.arrays import Bytes, Floats, Mask
 from retivas.errors import PhotoError
 from retivas.evaluation.agreement import Pairs, agreement_rows, calibre_pairs
 from retivas.evaluation.artery_vein import SURE, evaluate_classes, judged_vessels, right_class_in_zone_b
 from retivas.evaluation.datasets import Case, Dataset
+from retivas.evaluation.folders import refuse_inverted
 from retivas.evaluation.metrics import (
     FIELD,
     METRICS,
@@ -26,19 +26,27 @@ from retivas.evaluation.metrics import (
     ranked_counts,
     summarise,
 )
-from retivas.eye import Eye, Segmentation
-from retivas.io.masks import read_mask, to_codes
+from retivas.evaluation.paired import difference_rows
+from retivas.evaluation.sources import SECOND_OBSERVER, Source
+from retivas.eye import Eye
+from retivas.imaging.field import find_field
+from retivas.io.masks import is_graded, read_mask, to_codes, to_mask
 from retivas.io.photos import Photo
 from retivas.io.pictures import read_picture
 from retivas.io.tables import Row
-from retivas.methods import takes_model
-from retivas.parameters import Parameters
-from retivas.pipeline import analyze, segment
 
-SECOND_OBSERVER = "second observer"
 FALSE_ALARM_RATES = np.linspace(0, 1, 201) ** 3  # dense where methods differ
 _ZOOM_SIDE = 240
 _COUNTS = ("vessels", "sure_vessels", "sure_and_right")
+
+
+@dataclass(frozen=True)
+class Zoom:
+    """One region of a photo, of its truth, and of each source's mask."""
+
+    photo: Bytes
+    truth: Mask
+    masks: Mapping[str, Mask]
 
 
 @dataclass(frozen=True)
@@ -48,20 +56,16 @@ class PhotoScores:
     scores: Mapping[tuple[str, str], Scores]
     classes: Mapping[str, Mapping[str, float]]
     curves: Mapping[str, Floats]
-    zoomed: Mapping[str, NDArray]
+    zoom: Zoom
     calibres: Mapping[str, Pairs]
 
 
 @dataclass(frozen=True)
 class VesselScorer:
-    """Scores one labelled photo for each method, and for its second observer."""
+    """Scores one labelled photo for each source, and for its second observer."""
 
-    methods: Mapping[str, Parameters]
-    seed: int = 0
-    for_drawing: bool = False
-    model: Path | None = None
-    landmark_model: Path | None = None
-    tree_model: Path | None = None
+    sources: Mapping[str, Source]
+    with_classes: bool = True
 
     def __call__(self, case: Case) -> PhotoScores:
         try:
@@ -69,45 +73,37 @@ class VesselScorer:
         except PhotoError as error:
             raise PhotoError(f"{case.photo.name}, {case.truth.name} or another of its labels: {error}") from error
 
-    def _run(self, photo: Photo, method: str, with_classes: bool) -> Segmentation:
-        chosen, seed = self.methods[method], self.seed
-        if not with_classes:
-            return segment(
-                photo, method, parameters=chosen, seed=seed, model=self.model if takes_model(method) else None
-            )
-        models: dict[str, Any] = {"landmark_model": self.landmark_model, "tree_model": self.tree_model}
-        return analyze(photo, method, parameters=chosen, seed=seed, model=self.model, **models)
-
     def _judge(self, case: Case) -> PhotoScores:
         photo, truth = Photo(case.photo), read_mask(case.truth)
-        results = [self._run(photo, name, with_classes=bool(case.artery_vein)) for name in self.methods]
-        classes = {
-            f"retivas {result.method}": _class_scores(result, case.artery_vein)
-            for result in results
-            if case.artery_vein and isinstance(result, Eye) and result.artery_vein is not None
-        }
-        calibres = {
-            f"retivas {result.method}": calibre_pairs(result, case.artery_vein)
-            for result in results
-            if case.artery_vein and isinstance(result, Eye)
-        }
         # Methods always find their own field. The set's mask, where it has one, only says which pixels count.
-        field = read_mask(case.field) if case.field else results[0].field
-        ours = {f"retivas {result.method}": result.score for result in results}
-        answers = ours | ({SECOND_OBSERVER: read_mask(case.second_observer)} if case.second_observer else {})
-        scores = {
-            (source, each.pixels): each
-            for source, answer in answers.items()
-            for each in (evaluate(answer, truth, field), evaluate(answer, truth))
-        }
-        if not self.for_drawing:
-            return PhotoScores(scores, classes, {}, {}, calibres)
-        curves = {source: _sensitivities(score[field], truth[field]) for source, score in ours.items()}
-        window = _busiest_window(truth)
-        pictures = {"photo": photo.pixels, "truth": truth} | {source: score > 0.5 for source, score in ours.items()}
-        return PhotoScores(
-            scores, classes, curves, {name: _shrunk(picture[window]) for name, picture in pictures.items()}, calibres
-        )
+        field = read_mask(case.field) if case.field else find_field(photo.pixels).mask(photo.shape)
+        expert_map, window = case.artery_vein if self.with_classes else None, _busiest_window(truth)
+        scores: dict[tuple[str, str], Scores] = {}
+        classes, curves, masks, calibres = {}, {}, {}, {}
+        for name, source in self.sources.items():
+            try:
+                if not (answer := source.answer(case, photo, measures=bool(expert_map))):
+                    continue
+                scores |= _on_both_domains(name, answer.levels, truth, field)
+            except PhotoError as error:
+                raise PhotoError(f"{name}: {error}") from error
+            masks[name] = _shrunk(to_mask(answer.levels)[window])
+            if is_graded(answer.levels[::3, ::3]):
+                curves[name] = _sensitivities(answer.levels[field], truth[field])
+            if expert_map and answer.eye:
+                calibres[name] = calibre_pairs(answer.eye, expert_map)
+                if answer.eye.artery_vein is not None:
+                    classes[name] = _class_scores(answer.eye, expert_map)
+        if case.second_observer:
+            scores |= _on_both_domains(SECOND_OBSERVER, read_mask(case.second_observer), truth, field)
+        zoom = Zoom(_shrunk(photo.pixels[window]), _shrunk(truth[window]), masks)
+        return PhotoScores(scores, classes, curves, zoom, calibres)
+
+
+def _on_both_domains(source: str, levels: NDArray, truth: Mask, field: Mask) -> dict[tuple[str, str], Scores]:
+    in_field = evaluate(levels, truth, field)
+    refuse_inverted(in_field)
+    return {(source, FIELD): in_field, (source, WHOLE_IMAGE): evaluate(levels, truth)}
 
 
 def _class_scores(eye: Eye, expert_map: Path) -> dict[str, float]:
@@ -152,7 +148,24 @@ def measured_rows(dataset: Dataset, outcomes: Mapping[Case, PhotoScores]) -> Ite
                 chosen = [scores[case][source, pixels] for case in cases if (source, pixels) in scores[case]]
                 mean, low, high = summarise(chosen)
                 labels = {"dataset": dataset.layout.name, "subset": subset, "source": source, "pixels": pixels}
-                yield {**labels, "photos": len(chosen), **mean, "dice_low": low["dice"], "dice_high": high["dice"]}
+                left_out = {"missing": len(cases) - len(chosen)} if len(chosen) < len(cases) else {}
+                interval = {"dice_low": low["dice"], "dice_high": high["dice"]}
+                yield {**labels, "photos": len(chosen), **mean, **interval, **left_out}
+
+
+def scores_by_photo(cases: Sequence[Case], outcomes: Mapping[Case, PhotoScores], source: str) -> dict[str, Scores]:
+    """A source's scores inside the field, by the ids of the photos that it has an answer for."""
+    return {case.id: scores for case in cases if (scores := outcomes[case].scores.get((source, FIELD)))}
+
+
+def paired_rows(
+    dataset: Dataset, outcomes: Mapping[Case, PhotoScores], source: str, against: str, metrics: Sequence[str]
+) -> Iterator[Row]:
+    """One source less another, photo by photo, on each reported part of a set."""
+    for subset, cases in dataset.subsets.items():
+        labels = {"dataset": dataset.layout.name, "subset": f"{subset}, paired", "source": source, "against": against}
+        first, second = (scores_by_photo(cases, outcomes, name) for name in (source, against))
+        yield from ({**labels, "pixels": FIELD, **row} for row in difference_rows(first, second, metrics))
 
 
 def class_rows(dataset: Dataset, outcomes: Mapping[Case, PhotoScores]) -> Iterator[Row]:
@@ -171,7 +184,8 @@ def class_rows(dataset: Dataset, outcomes: Mapping[Case, PhotoScores]) -> Iterat
 def calibres_of(dataset: Dataset, outcomes: Mapping[Case, PhotoScores]) -> dict[str, list[Pairs]]:
     """By source, on the set's main part."""
     calibres = [outcomes[case].calibres for case in next(iter(dataset.subsets.values()))]
-    return {source: [each[source] for each in calibres if each] for source in next(filter(None, calibres), ())}
+    sources = dict.fromkeys(source for each in calibres for source in each)
+    return {source: [each[source] for each in calibres if source in each] for source in sources}
 
 
 def calibre_rows(dataset: Dataset, outcomes: Mapping[Case, PhotoScores]) -> Iterator[Row]:

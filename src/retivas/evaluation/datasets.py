@@ -127,10 +127,10 @@ def find_datasets(folder: Path, required: bool = True) -> list[Dataset]:
     paths = list(walk_files(folder))
     datasets = [Dataset(layout, cases) for layout in LAYOUTS if (cases := _cases(layout, paths))]
     if required and not datasets:
-        names = ", ".join(layout.name for layout in LAYOUTS)
         raise RetivasError(
-            f"{folder} holds no photos with labels under the original file names of {names}, "
-            "IDRiD, Drishti-GS, REFUGE or RET-TORT. "
+            f"{folder} holds no labelled photos that retivas recognises. DRIVE, STARE, CHASE_DB1 and HRF are read as "
+            "they are downloaded. GAVE, AVRDB, ORVS, IDRiD, Drishti-GS, REFUGE and RET-TORT must first be arranged "
+            "as docs/scoring.md describes. "
             "For other photos, run 'retivas segment' and then 'retivas evaluate'."
         )
     return datasets

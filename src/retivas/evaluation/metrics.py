@@ -3,26 +3,41 @@
 import functools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from os import PathLike
-from typing import TypeAlias
+from pathlib import Path
+from typing import Any, TypeAlias
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from retivas.arrays import Floats, Integers, Mask
+from retivas.arrays import Bytes, Floats, Integers, Mask
 from retivas.errors import PhotoError, RetivasError
 from retivas.imaging.thinning import ZHANG_SUEN, thin
-from retivas.io.masks import is_graded, read_levels, to_levels, to_mask
+from retivas.io.masks import ARTERY_BIT, VEIN_BIT, is_graded, read_levels, to_checked_codes, to_levels, to_mask
+from retivas.io.pictures import read_picture
 
 MaskSource: TypeAlias = NDArray | str | PathLike[str]
 FIELD, WHOLE_IMAGE = "field", "whole image"
 
 
 @dataclass(frozen=True)
+class ClassScores:
+    """How well two artery/vein maps agree. Crossings and unknown pixels are in neither class."""
+
+    artery_dice: float
+    vein_dice: float
+    mean_dice: float
+    right_class: float  # among the pixels that both maps call artery or vein
+
+
+@dataclass(frozen=True)
 class Scores:
-    """One photo's scores. One that is undefined, such as the precision of an empty mask, is NaN."""
+    """One photo's scores. One that is undefined, such as the precision of an empty mask, is NaN.
+
+    ``classes`` is there if both pictures were artery/vein maps. The other scores count vessels of any class.
+    """
 
     pixels: str  # which were counted: "field" or "whole image"
     sensitivity: float
@@ -36,21 +51,32 @@ class Scores:
     fragments: int
     roc_auc: float = math.nan
     pr_auc: float = math.nan
+    classes: ClassScores | None = None
+
+    def as_row(self) -> dict[str, Any]:
+        """Every metric by name, with those of the classes if there are any."""
+        return {name: getattr(self, name) for name in METRICS} | (asdict(self.classes) if self.classes else {})
 
 
-METRICS = tuple(field.name for field in fields(Scores))[1:]
+METRICS = tuple(field.name for field in fields(Scores))[1:-1]
 
 
 def evaluate(mask: MaskSource, truth: MaskSource, field: MaskSource | None = None, *, threshold: float = 0.5) -> Scores:
     """Score a mask against the truth, inside ``field`` if that is given and on the whole image if not.
 
-    Each is an array or a path, in any usual encoding. A score map in place of the mask is cut at ``threshold``, a
-    share of its full scale, and also gives the ROC and precision-recall areas.
+    Parameters
+    ----------
+    mask, truth, field : (H, W) or (H, W, 3) array, or path
+        In any usual encoding. If ``mask`` and ``truth`` are both artery/vein maps, they are also scored by class.
+    threshold : float from 0 to 1
+        The share of its full scale at which a score map is cut. A score map also gives the ROC and precision-recall
+        areas.
     """
     if not isinstance(threshold, int | float | np.floating) or not 0 <= threshold <= 1:
         raise RetivasError(f"the threshold is a share of the full scale, from 0 to 1, not {threshold!r}")
-    levels, actual = _levels(mask), to_mask(_levels(truth))
-    inside = None if field is None else to_mask(_levels(field))
+    picture, true_picture = read_map(mask), read_map(truth)
+    levels, actual = to_levels(picture), to_mask(true_picture)
+    inside = None if field is None else to_mask(read_map(field))
     for name, other in (("mask", levels), ("field", inside)):
         if other is not None and other.shape != actual.shape:
             raise PhotoError(f"the {name} is {_size(other)} pixels but the truth is {_size(actual)}")
@@ -82,7 +108,51 @@ def evaluate(mask: MaskSource, truth: MaskSource, field: MaskSource | None = Non
         fragments=cv2.connectedComponents(np.ascontiguousarray(found, np.uint8), connectivity=8)[0] - 1,
         roc_auc=areas[0],
         pr_auc=areas[1],
+        classes=_classes_if_any(picture, true_picture, inside),
     )
+
+
+def read_map(source: MaskSource) -> NDArray:
+    """A mask, a score map or an artery/vein map as an array, with its colours if they mean classes."""
+    if not isinstance(source, str | PathLike):
+        return np.asarray(source)
+    suffix = Path(source).suffix.lower()
+    if suffix == ".npy":
+        levels = read_levels(source)  # it refuses what is no mask
+        return picture if has_classes(picture := np.load(source)) else levels
+    picture = read_picture(source)
+    return read_levels(source) if suffix in (".jpg", ".jpeg") and not has_classes(picture) else picture
+
+
+def has_classes(picture: NDArray) -> bool:
+    """Whether a picture has both the red (or magenta) of arteries and the blue (or cyan) of veins."""
+    return all(_class_colours(picture))
+
+
+def _class_colours(picture: NDArray) -> tuple[bool, bool]:
+    if picture.ndim != 3 or picture.shape[2] not in (3, 4) or not picture.size:
+        return False, False
+    half = picture[..., :3].max() / 2
+    red, green, blue = (picture[..., channel] > half for channel in range(3))
+    return bool((red & ~green).any()), bool((blue & ~red).any())
+
+
+def _classes_if_any(picture: NDArray, truth: NDArray, inside: Mask | None) -> ClassScores | None:
+    """A map that calls every vessel an artery is still judged by its classes."""
+    if not (has_classes(truth) and any(_class_colours(picture))):
+        return None
+    codes, true_codes = to_checked_codes(picture), to_checked_codes(truth)
+    return class_scores(codes, true_codes) if inside is None else class_scores(codes[inside], true_codes[inside])
+
+
+def class_scores(codes: Bytes, true_codes: Bytes) -> ClassScores:
+    """Score two arrays of one shape that hold the codes of `retivas.io.masks.to_codes`."""
+    arteries, veins = codes == ARTERY_BIT, codes == VEIN_BIT
+    true_arteries, true_veins = true_codes == ARTERY_BIT, true_codes == VEIN_BIT
+    shared = int(np.count_nonzero((arteries | veins) & (true_arteries | true_veins)))
+    right = int(np.count_nonzero((arteries & true_arteries) | (veins & true_veins)))
+    artery_dice, vein_dice = dice(arteries, true_arteries), dice(veins, true_veins)
+    return ClassScores(artery_dice, vein_dice, (artery_dice + vein_dice) / 2, _ratio(right, shared))
 
 
 def dice(found: Mask, actual: Mask) -> float:
@@ -139,16 +209,14 @@ def mean_with_interval(values: Sequence[float]) -> tuple[float, float, float]:
 
 def summarise(scores: Sequence[Scores]) -> tuple[dict[str, float], ...]:
     """Each metric's mean over photos, then the low and the high ends of the intervals."""
-    limits = dict.fromkeys(METRICS, (0.0, 1.0)) | {"mcc": (-1.0, 1.0), "fragments": (0.0, math.inf)}
+    limits = {"mcc": (-1.0, 1.0), "fragments": (0.0, math.inf)}
+    rows = [score.as_row() for score in scores]
+    names = list(dict.fromkeys([*METRICS, *(name for row in rows for name in row)]))
     columns = [
-        np.clip(mean_with_interval([getattr(score, name) for score in scores]), *limits[name]).tolist()
-        for name in METRICS
+        np.clip(mean_with_interval([row.get(name, math.nan) for row in rows]), *limits.get(name, (0, 1))).tolist()
+        for name in names
     ]
-    return tuple(dict(zip(METRICS, row, strict=True)) for row in zip(*columns, strict=True))
-
-
-def _levels(source: MaskSource) -> NDArray:
-    return read_levels(source) if isinstance(source, str | PathLike) else to_levels(source)
+    return tuple(dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True))
 
 
 def _size(picture: NDArray) -> str:

@@ -1,25 +1,54 @@
 """Methods side by side on a public set."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from os import PathLike
 from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
 
+from retivas.errors import RetivasError
 from retivas.evaluation.agreement import CALIBRES, Pairs, complete, icc, limits_of_agreement
-from retivas.evaluation.benchmark import FALSE_ALARM_RATES, SECOND_OBSERVER, PhotoScores, calibres_of, reported_cases
-from retivas.evaluation.datasets import Case, Dataset
+from retivas.evaluation.benchmark import FALSE_ALARM_RATES, PhotoScores, calibres_of, reported_cases
 from retivas.evaluation.metrics import FIELD
-from retivas.figures.style import COLOURS, MARKERS, add_error_legend, error_picture, save, show
+from retivas.evaluation.results import BenchmarkResult
+from retivas.evaluation.sources import SECOND_OBSERVER
+from retivas.figures.style import COLOURS, FORMATS, add_error_legend, as_label, error_picture, line_styles, save, show
 
 
-def draw_comparisons(dataset: Dataset, outcomes: Mapping[Case, PhotoScores], folder: Path) -> None:
-    """Write NAME-scores.png, NAME-roc.png, NAME-zoom.png and, for a set with artery/vein maps, NAME-agreement.png."""
-    name, by_id = dataset.layout.name, {case.id.rpartition("/")[2]: outcomes[case] for case in reported_cases(dataset)}
-    for kind, draw in (("scores", draw_scores), ("roc", draw_roc), ("zoom", draw_zoom)):
-        save(draw(f"{name}, {next(iter(dataset.subsets))}", by_id), folder / f"{name}-{kind}.png")
-    if calibres := calibres_of(dataset, outcomes):
-        save(draw_agreement(f"{name}, {next(iter(dataset.subsets))}", calibres), folder / f"{name}-agreement.png")
+def draw_benchmark(result: BenchmarkResult, folder: str | PathLike[str], file_format: str = "png") -> list[Path]:
+    """Draw the methods of a benchmark side by side, as ``retivas benchmark --figures`` does.
+
+    Parameters
+    ----------
+    result : BenchmarkResult
+        From `retivas.benchmark`.
+    folder : path
+        It gets SET-scores, SET-roc, SET-zoom and, for a set with artery/vein maps, SET-agreement.
+    file_format : {"png", "pdf", "svg"}
+
+    Returns
+    -------
+    list of Path
+        The files that were written.
+    """
+    if file_format not in FORMATS:
+        raise RetivasError(f"a figure's format is one of {', '.join(FORMATS)}, not {file_format!r}")
+    if Path(folder).is_file():
+        raise RetivasError(f"{folder} is a file; the figures need a folder")
+    written = []
+    for dataset in result.datasets:
+        name, sources = dataset.layout.name, list(result.sources)
+        title = f"{name}, {next(iter(dataset.subsets))}"
+        by_id = {case.id.rpartition("/")[2]: result.outcomes[case] for case in reported_cases(dataset)}
+        drawers = {"scores": draw_scores, "roc": draw_roc, "zoom": draw_zoom}
+        figures = {kind: draw(title, by_id, sources) for kind, draw in drawers.items()}
+        if calibres := calibres_of(dataset, result.outcomes):
+            figures["agreement"] = draw_agreement(title, calibres)
+        for kind, figure in figures.items():
+            written.append(Path(folder, f"{name}-{kind}.{file_format}"))
+            save(figure, written[-1])
+    return written
 
 
 def draw_agreement(title: str, calibres: Mapping[str, list[Pairs]]) -> Figure:
@@ -30,7 +59,7 @@ def draw_agreement(title: str, calibres: Mapping[str, list[Pairs]]) -> Figure:
         for axes, name in zip(row, CALIBRES, strict=True):
             values = complete(pairs, name)
             axes.plot(values.mean(axis=1), values[:, 0] - values[:, 1], "o", color=COLOURS[0])
-            axes.set(xlabel=f"{name}: mean of the two", ylabel=f"{source} less expert's map")
+            axes.set(xlabel=f"{name}: mean of the two", ylabel=f"{as_label(source)} less expert's map")
             if len(values) > 2:
                 for level, style in zip(limits_of_agreement(values), ("-", "--", "--"), strict=True):
                     axes.axhline(level, color="black", linestyle=style, linewidth=0.8)
@@ -39,15 +68,16 @@ def draw_agreement(title: str, calibres: Mapping[str, list[Pairs]]) -> Figure:
     return figure
 
 
-def draw_scores(title: str, outcomes: Mapping[str, PhotoScores]) -> Figure:
+def draw_scores(title: str, outcomes: Mapping[str, PhotoScores], sources: Sequence[str]) -> Figure:
+    """Each photo's scores inside the field, with a line for each source."""
     figure = Figure((11, 10), layout="constrained")
-    sources = list(dict.fromkeys(source for outcome in outcomes.values() for source, _ in outcome.scores))
+    styles = line_styles(sources) | {SECOND_OBSERVER: {"color": "black", "marker": "*"}}
     metrics = ("dice", "sensitivity", "specificity", "accuracy", "precision")
     for axes, metric in zip(figure.subplots(len(metrics), sharex=True), metrics, strict=True):
-        for source, colour, marker in zip(sources, COLOURS * 2, MARKERS * 2, strict=False):
+        for source in _present(outcomes, list(styles)):
             values = [getattr(outcome.scores.get((source, FIELD)), metric, np.nan) for outcome in outcomes.values()]
-            colour = "black" if source == SECOND_OBSERVER else colour
-            axes.plot(list(outcomes), values, marker=marker, markersize=4, linewidth=0.6, color=colour, label=source)
+            ids = list(map(as_label, outcomes))
+            axes.plot(ids, values, markersize=4, linewidth=0.6, label=as_label(source), **styles[source])
         axes.set_ylabel(metric)
         axes.grid(alpha=0.3)
     axes.tick_params(axis="x", labelrotation=60)
@@ -56,7 +86,8 @@ def draw_scores(title: str, outcomes: Mapping[str, PhotoScores]) -> Figure:
     return figure
 
 
-def draw_roc(title: str, outcomes: Mapping[str, PhotoScores]) -> Figure:
+def draw_roc(title: str, outcomes: Mapping[str, PhotoScores], sources: Sequence[str]) -> Figure:
+    """Each source's mask as a point, on its mean ROC curve if it gave score maps."""
     figure = Figure((7, 5.5), layout="constrained")
     axes = figure.subplots()
 
@@ -64,36 +95,43 @@ def draw_roc(title: str, outcomes: Mapping[str, PhotoScores]) -> Figure:
         scores = (outcome.scores.get((source, FIELD)) for outcome in outcomes.values())
         return float(np.mean([getattr(each, metric) for each in scores if each]))
 
-    for source, colour, marker in zip(next(iter(outcomes.values())).curves, COLOURS * 2, MARKERS * 2, strict=False):
-        curve = np.mean([outcome.curves[source] for outcome in outcomes.values()], axis=0)
-        axes.plot(FALSE_ALARM_RATES, curve, color=colour, linewidth=1.2)
-        label = f"{source}, area {mean(source, 'roc_auc'):.3f}"
-        axes.plot(
-            1 - mean(source, "specificity"), mean(source, "sensitivity"), marker=marker, color=colour, label=label
-        )
-    if any((SECOND_OBSERVER, FIELD) in outcome.scores for outcome in outcomes.values()):
-        point = 1 - mean(SECOND_OBSERVER, "specificity"), mean(SECOND_OBSERVER, "sensitivity")
-        axes.plot(*point, "k*", markersize=11, label=SECOND_OBSERVER)
-    axes.set(xlim=(0, 0.2), ylim=(0.4, 1), xlabel="1 - specificity", ylabel="sensitivity")
+    styles = line_styles(sources) | {SECOND_OBSERVER: {"color": "black", "marker": "*", "markersize": 11}}
+    right, bottom = 0.2, 0.4
+    for source in _present(outcomes, list(styles)):
+        label = as_label(source)
+        if curves := [outcome.curves[source] for outcome in outcomes.values() if source in outcome.curves]:
+            axes.plot(FALSE_ALARM_RATES, np.mean(curves, axis=0), color=styles[source]["color"], linewidth=1.2)
+            label += f", area {mean(source, 'roc_auc'):.3f}"
+        false_alarm_rate, sensitivity = 1 - mean(source, "specificity"), mean(source, "sensitivity")
+        axes.plot(false_alarm_rate, sensitivity, linestyle="", label=label, **styles[source])
+        right, bottom = max(right, false_alarm_rate + 0.02), min(bottom, sensitivity - 0.02)
+    axes.set(xlim=(0, right), ylim=(bottom, 1), xlabel="1 - specificity", ylabel="sensitivity")
     axes.set_title(f"{title}: mean ROC curves inside the field")
     axes.legend(loc="lower right", title="markers: the masks")
     axes.grid(alpha=0.3)
     return figure
 
 
-def draw_zoom(title: str, outcomes: Mapping[str, PhotoScores]) -> Figure:
-    """The worst, the median and the best photo of the first method."""
-    names = list(next(iter(outcomes.values())).zoomed)
-    ranked = sorted(outcomes, key=lambda id: outcomes[id].scores[names[2], FIELD].dice)
+def draw_zoom(title: str, outcomes: Mapping[str, PhotoScores], sources: Sequence[str]) -> Figure:
+    """The worst, the median and the best photo of the first source."""
+    names = _present(outcomes, sources)
+    dices = {id: scores.dice for id, each in outcomes.items() if (scores := each.scores.get((names[0], FIELD)))}
+    ranked = sorted(dices, key=dices.__getitem__)
     chosen = {ranked[-1]: "best", ranked[(len(ranked) - 1) // 2]: "median", ranked[0]: "worst"}
-    figure = Figure((2.5 * len(names), 2.55 * len(chosen) + 0.9), layout="constrained")
-    grid = figure.subplots(len(chosen), len(names), squeeze=False)
+    figure = Figure((2.5 * (len(names) + 2), 2.55 * len(chosen) + 0.9), layout="constrained")
+    grid = figure.subplots(len(chosen), len(names) + 2, squeeze=False)
     for number, (row, (id, rank)) in enumerate(zip(grid, chosen.items(), strict=True)):
-        zoomed = outcomes[id].zoomed
-        for axes, name in zip(row, names, strict=True):
-            picture = zoomed[name] if name in ("photo", "truth") else error_picture(zoomed[name], zoomed["truth"])
-            show(axes, picture, "" if number else name)
-        row[0].set_ylabel(f"{id} ({rank})")
+        zoom = outcomes[id].zoom
+        errors = {name: error_picture(mask, zoom.truth) for name, mask in zoom.masks.items()}
+        absent = np.full((*zoom.truth.shape, 3), 128, np.uint8)
+        panels = [("photo", zoom.photo), ("truth", zoom.truth), *((name, errors.get(name, absent)) for name in names)]
+        for axes, (name, picture) in zip(row, panels, strict=True):
+            show(axes, picture, "" if number else as_label(name))
+        row[0].set_ylabel(f"{as_label(id)} ({rank})")
     add_error_legend(figure)
-    figure.suptitle(f"{title}: photos ranked by {names[2]}")
+    figure.suptitle(f"{title}: photos ranked by {as_label(names[0])}")
     return figure
+
+
+def _present(outcomes: Mapping[str, PhotoScores], sources: Sequence[str]) -> list[str]:
+    return [source for source in sources if any((source, FIELD) in outcome.scores for outcome in outcomes.values())]

@@ -1,7 +1,10 @@
 """Every stage of a method on one photo."""
 
 import math
+from os import PathLike
+from pathlib import Path
 
+import cv2
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -9,13 +12,53 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from retivas.arrays import Mask
-from retivas.evaluation.metrics import evaluate
+from retivas.evaluation.metrics import MaskSource, evaluate, read_map
 from retivas.eye import Segmentation
-from retivas.figures.style import COLOURS, add_error_legend, error_picture, show
-from retivas.io.photos import Photo
+from retivas.figures.style import COLOURS, add_error_legend, check_figure_name, error_picture, save, show
+from retivas.io.masks import to_mask
+from retivas.io.models import ModelPath
+from retivas.io.photos import Photo, PhotoSource
+from retivas.methods import DEFAULT_METHOD, ParameterSource
 from retivas.optimize.optimum import Optimum
+from retivas.pipeline import segment
 
 _PANEL_INCHES = 3.4
+
+
+def explain(
+    photo: PhotoSource,
+    method: str = DEFAULT_METHOD,
+    *,
+    truth: MaskSource | None = None,
+    output: str | PathLike[str] | None = None,
+    preset: str = "default",
+    parameters: ParameterSource = None,
+    seed: int = 0,
+    model: ModelPath = None,
+) -> Figure:
+    """Draw every stage of a method on one photo, as ``retivas explain`` does.
+
+    Parameters
+    ----------
+    photo, method, preset, parameters, seed, model
+        As for `retivas.segment`.
+    truth : (H, W) array or path, optional
+        With it, a last panel shows hits, misses and false alarms.
+    output : path, optional
+        A .png, .pdf or .svg file to write. Only an earlier figure by retivas is replaced.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
+    if output:
+        check_figure_name(Path(output))
+    picture, labels = Photo(photo), None if truth is None else to_mask(read_map(truth))
+    result = segment(picture, method, preset=preset, parameters=parameters, seed=seed, model=model)
+    figure = draw_stages(picture, result, labels, f"{preset} preset{', changed' if parameters else ''}")
+    if output:
+        save(figure, Path(output))
+    return figure
 
 
 def draw_stages(photo: Photo, result: Segmentation, truth: Mask | None = None, setting: str = "") -> Figure:
@@ -32,7 +75,8 @@ def draw_stages(photo: Photo, result: Segmentation, truth: Mask | None = None, s
     show(axes, _blanked(frame.to_working(photo.pixels), frame.inside), "photo and field")
     axes.contour(frame.inside, [0.5], colors="white", linewidths=0.6)
     for title, picture in working.stages.items():
-        show(next(panels), _blanked(picture, frame.inside), title, _limits(picture, frame.inside))
+        inside = _resized(frame.inside, picture)
+        show(next(panels), _blanked(picture, inside), title, _limits(picture, inside))
     if working.search:
         _draw_curve(next(panels), working.search)
     show(next(panels), frame.to_working(result.vessels * np.uint8(255)), "vessels", (0, 255))
@@ -45,16 +89,19 @@ def draw_stages(photo: Photo, result: Segmentation, truth: Mask | None = None, s
     return figure
 
 
+def _resized(inside: Mask, like: NDArray) -> Mask:
+    """A method's early stages may lie on a coarser grid than its answer."""
+    return cv2.resize(inside.view(np.uint8), like.shape[1::-1], interpolation=cv2.INTER_NEAREST).view(bool)
+
+
 def _blanked(picture: NDArray, inside: Mask) -> NDArray:
     """Outside the field, cameras print the patient's name."""
-    if picture.shape[:2] != inside.shape:
-        return picture
     return np.where(inside if picture.ndim == 2 else inside[..., None], picture, picture.min())
 
 
 def _limits(picture: NDArray, inside: Mask) -> tuple[float, float] | None:
     """Stretch the field's own range, so that the surround and a few extreme pixels do not flatten the panel."""
-    if picture.shape[:2] != inside.shape or not inside.any():
+    if not inside.any():
         return None
     low, high = np.percentile(picture[inside], [0.3, 99.7])
     return (low, high) if low < high else None

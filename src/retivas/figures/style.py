@@ -1,8 +1,12 @@
 """What the figures share: colours that colour-blind readers can tell apart (Okabe and Ito), panels, and saving."""
 
 import io
+from collections.abc import Iterable
+from itertools import cycle
 from pathlib import Path
+from typing import Any
 
+import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
@@ -15,9 +19,21 @@ from retivas.errors import RetivasError
 from retivas.io.files import write_atomically
 
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#999999", "#882255", "#332288")
-MARKERS = "os^Dv<>PX"
+MARKERS = "os^Dv<>P"
+FORMATS = ("png", "pdf", "svg")
 _SIGNATURE = "retivas figure"
 _OUTCOMES = {"false alarm": "#56B4E9", "miss": "#E69F00", "hit": "#FFFFFF"}
+
+
+def as_label(name: str) -> str:
+    """A user's name as plain text: Matplotlib reads $ as mathematics, and hides a label that starts with _."""
+    return " " * name.startswith("_") + name.replace("$", r"\$")
+
+
+def line_styles(sources: Iterable[str]) -> dict[str, dict[str, Any]]:
+    """Each source's colour and marker, so that it looks the same in every figure."""
+    looks = zip(sources, cycle(COLOURS), cycle(MARKERS), strict=False)
+    return {source: {"color": colour, "marker": marker} for source, colour, marker in looks}
 
 
 def error_picture(found: Mask, truth: Mask) -> Bytes:
@@ -36,7 +52,7 @@ def show(axes: Axes, picture: NDArray, title: str = "", limits: tuple[float, flo
 
 
 def check_figure_name(path: Path) -> None:
-    if path.suffix.lower() not in (".png", ".pdf", ".svg") or path.is_dir():
+    if path.suffix[1:].lower() not in FORMATS or path.is_dir():
         raise RetivasError(f"the figure's name must end in .png, .pdf or .svg, not {path}")
     if path.exists() and _SIGNATURE.encode() not in path.read_bytes():
         raise RetivasError(f"{path} already exists and is not a figure by retivas; give another name")
@@ -45,5 +61,6 @@ def check_figure_name(path: Path) -> None:
 def save(figure: Figure, path: Path) -> None:
     check_figure_name(path)
     content = io.BytesIO()
-    figure.savefig(content, format=path.suffix[1:].lower(), dpi=130, metadata={"Creator": _SIGNATURE})
+    with matplotlib.rc_context({"pdf.fonttype": 42}):  # many journals refuse the default Type 3 fonts
+        figure.savefig(content, format=path.suffix[1:].lower(), dpi=130, metadata={"Creator": _SIGNATURE})
     write_atomically(path, content.getvalue())
