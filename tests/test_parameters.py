@@ -33,3 +33,10 @@ def test_tables_and_dotted_names_change_only_what_they_name():
 def test_mistakes_are_named(changes, cause):
     with pytest.raises(RetivasError, match=cause):
         choose_parameters("fcm", changes=changes)
+
+
+@pytest.mark.parametrize("method", [method for method in METHODS if method != "net"])
+def test_every_parameter_is_printed_below_its_description(retivas_command, method):
+    lines = retivas_command("parameters", "--method", method).out.splitlines()
+    assert [line.partition(" = ")[0] for line in lines[1::2]] == list(choose_parameters(method).flat())
+    assert all(line.startswith("# ") and line.endswith(".") for line in lines[::2])

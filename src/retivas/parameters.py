@@ -30,6 +30,11 @@ def switch(default: bool, about: str) -> bool:
     return dataclasses.field(default=default, metadata={"about": about})
 
 
+def redeclared(base: type["Parameters"], name: str, default: Number) -> Number:
+    """Give an inherited number another default. Its range and description stay."""
+    return dataclasses.field(default=default, metadata=base.__dataclass_fields__[name].metadata)
+
+
 @dataclasses.dataclass(frozen=True)
 class Parameters:
     """Base of every parameter set. A field is declared with `between`, `one_of` or `switch`, or is another set."""

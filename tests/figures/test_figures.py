@@ -3,7 +3,6 @@ import pytest
 from PIL import Image
 
 import retivas
-from retivas.figures.stages import draw_stages
 from retivas.figures.style import error_picture
 
 
@@ -12,11 +11,13 @@ def test_each_outcome_has_its_colour():
     assert picture[0].tolist() == [[0, 0, 0], [86, 180, 233], [230, 159, 0], [255, 255, 255]]
 
 
-@pytest.mark.parametrize(("method", "own"), [("fcm", "memberships"), ("pcnn", "firing map")])
+@pytest.mark.parametrize(
+    ("method", "own"), [("fcm", {"CLAHE", "Frangi", "memberships"}), ("pcnn", {"top-hat", "firing map"})]
+)
 def test_the_figure_has_every_stage_and_the_curve(eye, method, own):
     result = retivas.segment(eye.pixels, method)
-    panels = {axes.get_title(): axes for axes in draw_stages(retivas.Photo(eye.pixels), result, eye.vessels).axes}
-    assert {own, "CLAHE", "Frangi", "vessels", *result.working.stages} <= panels.keys()
+    panels = {axes.get_title(): axes for axes in retivas.explain(eye.pixels, method, truth=eye.vessels).axes}
+    assert {*own, "vessels", *result.working.stages} <= panels.keys()
     assert any(title.startswith("Dice 0.") for title in panels)
     curve = panels[f"search: {result.working.search.quantity}"].lines[0].get_ydata()
     assert np.array_equal(curve, result.working.search.curve)

@@ -15,15 +15,20 @@ def around(picture, edge, corner):
     )
 
 
-def latching(stimulus, network, position):
+def latching(stimulus, crest, network, position):
     decay, strength, amplitude = position
     feed, on = feeding(stimulus, network), np.zeros_like(stimulus)
     for step in range(network.steps):
         activity = feed * modulation(stimulus, network) + feed * (
-            np.float32(strength) * around(on, *network.linking_weights())
+            np.float32(strength) * around(on * crest, *network.linking_weights()) * crest
         )
         on = np.maximum(on, activity > np.float32(amplitude * np.exp(-decay * step)))
     return on > 0
+
+
+def loose_ends(mask, crest):
+    touched = ndimage.binary_dilation(mask & crest, np.ones((3, 3)))
+    return np.sum(touched & crest & ~mask) / max(np.sum(mask & crest), 1)
 
 
 def pulsing(stimulus, network, position):

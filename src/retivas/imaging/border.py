@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from retivas.arrays import Bytes, Floats, Integers, Mask
+from retivas.imaging.contrast import blur
 from retivas.imaging.jit import kernel
 
 
@@ -21,6 +22,11 @@ def extend_border(image: Bytes, inside: Mask, erode: int = 5, rings: int = 50) -
     padded = cv2.copyMakeBorder(image, 1, 1, 1, 1, cv2.BORDER_CONSTANT).astype(np.float32)
     _fill_rings(padded, np.pad(ring, 1, constant_values=rings + 1), rings)
     return cv2.convertScaleAbs(padded[1:-1, 1:-1])
+
+
+def nearness_to_rim(inside: Mask) -> Floats:
+    """0 within the field, rising over its last 10 pixels to one half on its edge."""
+    return blur((~inside).astype(np.float32), 5)
 
 
 @kernel

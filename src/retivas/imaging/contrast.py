@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from retivas.arrays import Bytes, Floats, Mask
+from retivas.imaging.morphology import dilate
 
 
 def sample(image: NDArray, inside: Mask) -> NDArray:
@@ -39,6 +40,29 @@ def flatten(green: Bytes, inside: Mask, size: int, offset: float) -> Floats:
     background = median_background(green, size)
     darkness = (background - green) / (background + np.float32(offset * sample(background, inside).mean() + 1))
     return darkness / np.float32(max(np.abs(sample(darkness, inside)).mean(), 2e-3))
+
+
+def local_clutter(response: Floats, ceiling: float, sigma: float) -> Floats:
+    """The mean size of a filter's response within about ``sigma`` pixels, over the pixels below ``ceiling``.
+
+    With a ceiling that leaves the vessels out, this is the noise and texture that a faint vessel must stand above.
+    """
+    quiet = (response < ceiling).astype(np.float32)
+    return (blur(np.abs(response) * quiet, sigma) + 0.02) / (blur(quiet, sigma) + 0.02)
+
+
+def level_off(response: Floats, knee: float | Floats) -> Floats:
+    """Squeeze a response into -1 to 1, with one half at ``knee``, so that a deep vessel counts like a faint one."""
+    return response / (np.abs(response) + knee)
+
+
+def against_peak(depth: Floats, reach: int, level: float, knee: float) -> Floats:
+    """How far a depth, which is never negative, exceeds the share ``level`` of the greatest within ``reach`` pixels.
+
+    The result is in units of that greatest depth plus ``knee``, so that it is small where there is only noise.
+    """
+    peak = dilate(depth, reach)
+    return cv2.scaleAdd(peak, -level, depth) / (peak + knee)
 
 
 def clahe(image: Bytes, clip: float, tiles: int = 8) -> Bytes:

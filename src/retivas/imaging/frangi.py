@@ -12,12 +12,16 @@ from retivas.parameters import Parameters, between
 
 @dataclass(frozen=True)
 class FrangiScales(Parameters):
-    scales: int = between(3, 1, 100)  # evenly spaced from the smallest sigma to the largest
-    smallest_sigma: float = between(0.655, 0.3, 30)
-    largest_sigma: float = between(4.94, 0.3, 30)
-    scale_power: float = between(0.758, 0, 4)  # the Hessian is multiplied by sigma to this power; more favours wide
-    alpha: float = between(0.352, 0.01, 100)  # smaller rejects blobs more strongly
-    beta: float = between(0.224, 0.001, 1000)  # the contrast, in the image's units, at which the response levels off
+    scales: int = between(
+        3, 1, 100, "The number of Frangi scales, evenly spaced from the smallest sigma to the largest."
+    )
+    smallest_sigma: float = between(0.655, 0.3, 30, "The finest scale, in pixels.")
+    largest_sigma: float = between(4.94, 0.3, 30, "The widest scale, in pixels.")
+    scale_power: float = between(
+        0.758, 0, 4, "The Hessian is multiplied by sigma to this power; more favours wide vessels."
+    )
+    alpha: float = between(0.352, 0.01, 100, "A smaller alpha rejects blobs more strongly (eq. 8).")
+    beta: float = between(0.224, 0.001, 1000, "The contrast at which the vesselness levels off (eq. 8).")
 
 
 def frangi(image: Floats, scales: FrangiScales) -> Floats:

@@ -15,10 +15,10 @@ from retivas.parameters import Parameters, between
 class GaborBank(Parameters):
     """Lengths are in pixels."""
 
-    angles: int = between(12, 1, 90)
-    wavelength: float = between(15.8, 2, 100)  # lambda: longer favours wider vessels
-    sigma: float = between(1.18, 0.3, 30)  # the envelope across the vessel
-    aspect: float = between(0.169, 0.05, 5)  # gamma: smaller makes the kernel longer
+    angles: int = between(12, 1, 90, "The number of directions.")
+    wavelength: float = between(15.8, 2, 100, "The stripes' wavelength; a longer one favours wider vessels.")
+    sigma: float = between(1.18, 0.3, 30, "The width of the envelope across the vessel.")
+    aspect: float = between(0.169, 0.05, 5, "The envelope's width over its length; smaller makes the kernel longer.")
 
 
 def gabor_kernel(bank: GaborBank, angle: float) -> Floats:
@@ -34,7 +34,15 @@ def gabor_kernel(bank: GaborBank, angle: float) -> Floats:
 
 
 def gabor_response(image: Floats, bank: GaborBank) -> Floats:
-    """Each pixel's greatest response over the angles: positive on a bright line, negative beside it.
+    """Each pixel's greatest response over the angles: positive on a bright line, negative beside it."""
+    best = np.full(image.shape, -np.inf, np.float32)
+    for _, response in responses_by_angle(image, bank):
+        np.maximum(best, response, out=best)
+    return best
+
+
+def responses_by_angle(image: Floats, bank: GaborBank) -> Iterator[tuple[float, Floats]]:
+    """Each kernel's angle and its response to an (H, W) picture. A response is overwritten by the next.
 
     The transform wraps around, so the picture needs a margin that holds nothing of interest.
     """
@@ -42,13 +50,12 @@ def gabor_response(image: Floats, bank: GaborBank) -> Floats:
     shape = cv2.getOptimalDFTSize(height), cv2.getOptimalDFTSize(width)
     padded = cv2.copyMakeBorder(image, 0, shape[0] - height, 0, shape[1] - width, cv2.BORDER_REPLICATE)
     spectrum = cv2.dft(padded.astype(np.float32, copy=False), flags=cv2.DFT_SCALE)
-    best, response = np.full(shape, -np.inf, np.float32), np.empty(shape, np.float32)
+    response = np.empty(shape, np.float32)
     # Only grids of the working size are remembered: a bank for a photo's own size can take gigabytes.
     spectra = _remembered_spectra if padded.size <= 2**20 else _spectra
-    for gains in spectra(shape, bank):
+    for number, gains in enumerate(spectra(shape, bank)):
         np.multiply(spectrum, gains, out=response)
-        np.maximum(best, cv2.idft(response, response, cv2.DFT_REAL_OUTPUT), out=best)
-    return best[:height, :width]
+        yield number * np.pi / bank.angles, cv2.idft(response, response, cv2.DFT_REAL_OUTPUT)[:height, :width]
 
 
 def _spectra(shape: tuple[int, int], bank: GaborBank) -> Iterator[Floats]:
@@ -67,6 +74,6 @@ def _spectra(shape: tuple[int, int], bank: GaborBank) -> Iterator[Floats]:
         yield packed
 
 
-@functools.lru_cache(maxsize=6)
+@functools.lru_cache(maxsize=8)
 def _remembered_spectra(shape: tuple[int, int], bank: GaborBank) -> list[Floats]:
     return list(_spectra(shape, bank))

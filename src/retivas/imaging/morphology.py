@@ -33,6 +33,11 @@ def opening(image: NDArray, radius: int) -> NDArray:
     return dilate(erode(image, radius), radius)
 
 
+def closing(image: NDArray, radius: int) -> NDArray:
+    """Fill dark detail narrower than the disc."""
+    return erode(dilate(image, radius), radius)
+
+
 def top_hat(image: NDArray, radius: int) -> NDArray:
     """Bright detail narrower than the disc, measured from its surroundings."""
     return image - opening(image, radius)
@@ -40,7 +45,7 @@ def top_hat(image: NDArray, radius: int) -> NDArray:
 
 def bottom_hat(image: NDArray, radius: int) -> NDArray:
     """Dark detail narrower than the disc, as a positive depth."""
-    return erode(dilate(image, radius), radius) - image
+    return closing(image, radius) - image
 
 
 def combine_hats(image: NDArray, radius: int, top_weight: float, bottom_weight: float) -> Floats:

@@ -13,15 +13,15 @@ from retivas.imaging.field import Field
 from retivas.imaging.frangi import FrangiScales, frangi
 from retivas.imaging.morphology import bottom_hat, remove_small_blobs
 from retivas.io.photos import Photo
-from retivas.methods.enhancement import Framing
+from retivas.methods.framing import Framing, nothing_found
 from retivas.methods.protocol import VesselMap, graded
 from retivas.parameters import between
 
 
 @dataclass(frozen=True)
 class BaselineParameters(Framing):
-    size: int = between(15, 3, 200)  # the filter's length in working pixels
-    share: float = between(0.12, 0, 1)  # of the field, strongest response first
+    size: int = between(15, 3, 200, "The filter's length in working pixels.")
+    share: float = between(0.12, 0, 1, "This share of the field is kept, strongest response first.")
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,8 @@ class Baseline:
     ) -> VesselMap:
         frame = parameters.frame(field, photo)
         green = extend_border(frame.to_working(photo.green), frame.inside)
+        if parameters.is_blank(green, frame):
+            return nothing_found(frame, green)
         response = self.respond(green, frame.inside, parameters.size)
         values = sample(response, frame.inside)
         level, spread = float(np.quantile(values, 1 - parameters.share)), float(values.std())

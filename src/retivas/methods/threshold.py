@@ -1,4 +1,4 @@
-"""Plain rules on the papers' methods' own enhancement and clean-up: what those methods have to beat."""
+"""A pixel classifier that was fitted to labelled photos, cut by a plain rule. It is from neither paper."""
 
 from dataclasses import dataclass
 
@@ -11,18 +11,24 @@ from retivas.imaging.contrast import sample
 from retivas.imaging.field import Field
 from retivas.imaging.morphology import remove_small_blobs
 from retivas.io.photos import Photo
-from retivas.methods.enhancement import Enhancement, enhance
+from retivas.methods.enhancement.filters import Filters, apply_filters
+from retivas.methods.enhancement.mixture import Mixture, mix
+from retivas.methods.framing import Framing, nothing_found
 from retivas.methods.protocol import VesselMap, graded
 from retivas.parameters import between, one_of
 
 
 @dataclass(frozen=True)
-class ThresholdParameters(Enhancement):
-    rule: str = one_of("level", "otsu", "share", "hysteresis")
-    level: float = between(0.54, 0, 1)
-    share: float = between(0.113, 0, 1)  # of the field, brightest first
-    low_level: float = between(0.52, 0, 1)  # hysteresis keeps what is above this and joined to something above the next
-    high_level: float = between(0.8, 0, 1)
+class ThresholdParameters(Framing):
+    """The filters, the classifier's weights, and the rule that cuts its answer."""
+
+    filters: Filters = Filters()
+    mixture: Mixture = Mixture()
+    rule: str = one_of("level", "otsu", "share", "hysteresis", about="The cut: level, otsu, share or hysteresis.")
+    level: float = between(0.54, 0, 1, "The rule 'level' keeps what is above this.")
+    share: float = between(0.113, 0, 1, "The rule 'share' keeps this share of the field, brightest first.")
+    low_level: float = between(0.52, 0, 1, "Hysteresis keeps what is above this and joined to a seed.")
+    high_level: float = between(0.8, 0, 1, "The seeds of hysteresis are above this.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -34,7 +40,14 @@ PRESETS = {"default": ThresholdParameters()}
 
 
 def find_vessels(photo: Photo, field: Field, parameters: ThresholdParameters, rng: np.random.Generator) -> VesselMap:
-    frame, _, feature, stages = enhance(photo, field, parameters)
+    """Filter, classify each pixel, cut, and remove small blobs."""
+    frame = parameters.frame(field, photo)
+    green = frame.to_working(photo.green)
+    if parameters.is_blank(green, frame):
+        return nothing_found(frame, green)
+    filtered = apply_filters(green, frame.inside, parameters.filters)
+    feature = mix(filtered, parameters.mixture)
+    stages = {"green": green, **filtered.pictures(), "feature": feature}
     vessels, level = apply_rule(feature, frame.inside, parameters)
     vessels = remove_small_blobs(vessels, parameters.min_blob)
     return VesselMap(frame, graded(vessels, 2 * (feature - level)) * frame.inside, stages, {"level": level})

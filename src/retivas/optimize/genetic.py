@@ -12,12 +12,12 @@ from retivas.parameters import Parameters, between
 
 @dataclass(frozen=True)
 class Evolution(Parameters):
-    population: int = between(10, 1, 1000)
-    generations: int = between(20, 0, 10_000)  # stopping rule 2
-    patience: int = between(5, 1, 10_000)  # stopping rule 1: generations without a significant gain
-    tolerance: float = between(1e-4, 0, 1)  # the relative fall in cost that is significant
-    crossover: float = between(0.8, 0, 1)  # chance for each pair
-    mutation: float = between(0.05, 0, 1)  # chance for each gene
+    population: int = between(10, 1, 1000, "The number of chromosomes.")
+    generations: int = between(20, 0, 10_000, "The search stops after this many generations.")
+    patience: int = between(5, 1, 10_000, "It also stops after this many generations without a significant gain.")
+    tolerance: float = between(1e-4, 0, 1, "The relative fall in cost that is significant.")
+    crossover: float = between(0.8, 0, 1, "The chance that a pair of chromosomes swap their tails.")
+    mutation: float = between(0.05, 0, 1, "The chance that a gene mutates.")
 
 
 def roulette(costs: Floats, count: int, rng: np.random.Generator) -> Floats:

@@ -15,8 +15,8 @@ _LEADERS = 3  # alpha, beta and delta
 
 @dataclass(frozen=True)
 class Pack(Parameters):
-    wolves: int = between(20, _LEADERS, 10_000)
-    rounds: int = between(25, 0, 100_000)
+    wolves: int = between(20, _LEADERS, 10_000, "The number of wolves.")
+    rounds: int = between(25, 0, 100_000, "How often the pack moves.")
 
 
 def hunt(

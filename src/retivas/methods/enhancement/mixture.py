@@ -1,4 +1,4 @@
-"""Add the filters' answers up to one feature.
+"""The pixel classifier of ``--method threshold``: a weighted sum of the filters' answers, fitted to labels.
 
 Some terms say that a vessel is near, and others where its edge lies. Each levels off, so that a deep vessel does not
 come out wider than a faint one.
@@ -10,32 +10,35 @@ import cv2
 import numpy as np
 
 from retivas.arrays import Floats
-from retivas.imaging.contrast import blur, sample
+from retivas.imaging.border import nearness_to_rim
+from retivas.imaging.contrast import blur, local_clutter, sample
 from retivas.imaging.jit import kernel
-from retivas.imaging.morphology import dilate, erode
+from retivas.imaging.morphology import closing, dilate
 from retivas.methods.enhancement.filters import Filtered
 from retivas.parameters import Parameters, between
 
 
 @dataclass(frozen=True)
 class Weights(Parameters):
-    offset: float = between(-15.7, -100, 100)
-    frangi: float = between(1.66, -100, 100)
-    ridge: float = between(2.43, -100, 100)  # height above the background
-    fine: float = between(0.631, -100, 100)  # the fine Gabor response
-    near_line: float = between(16.5, -100, 100)  # its greatest value within 2 px, over the clutter
-    near_strong_line: float = between(-8.68, -100, 100)
-    wide_sign: float = between(1.41, -100, 100)  # the wide response changes sign at a vessel's edge
-    wide: float = between(3.85, -100, 100)
-    half_depth: float = between(-2.78, -100, 100)  # darkness against the deepest within 2 px
-    closed_depth: float = between(5.1, -100, 100)  # the same within 4 px, once a central light reflex is closed
-    narrow: float = between(2.33, -100, 100)  # the photo's narrowness
-    narrow_depth: float = between(8.95, -100, 100)  # narrowness times half depth: sharp vessels show their own edge
-    narrow_wide: float = between(-7.74, -100, 100)  # narrowness times the wide response's sign
-    clutter: float = between(-0.533, -100, 100)  # the roughness of the ground around
-    crowding: float = between(2.55, -100, 100)  # the mean darkness around
-    glare: float = between(1.57, -100, 100)  # beside a bright patch
-    rim: float = between(-4.92, -100, 100)  # at the edge of the field
+    offset: float = between(-15.7, -100, 100, "The constant term.")
+    frangi: float = between(1.66, -100, 100, "The weight of Frangi's vesselness.")
+    ridge: float = between(2.43, -100, 100, "The weight of the height above the background.")
+    fine: float = between(0.631, -100, 100, "The weight of the fine Gabor response.")
+    near_line: float = between(16.5, -100, 100, "The weight of its greatest value within 2 pixels, over the clutter.")
+    near_strong_line: float = between(-8.68, -100, 100, "The weight of that value where it is strong.")
+    wide_sign: float = between(
+        1.41, -100, 100, "The weight of the wide response's sign, which changes at a vessel's edge."
+    )
+    wide: float = between(3.85, -100, 100, "The weight of the wide Gabor response.")
+    half_depth: float = between(-2.78, -100, 100, "The weight of darkness against the deepest within 2 pixels.")
+    closed_depth: float = between(5.1, -100, 100, "The same within 4 pixels, once a central light reflex is closed.")
+    narrow: float = between(2.33, -100, 100, "The weight of the photo's narrowness.")
+    narrow_depth: float = between(8.95, -100, 100, "The weight of narrowness times half depth.")
+    narrow_wide: float = between(-7.74, -100, 100, "The weight of narrowness times the wide response's sign.")
+    clutter: float = between(-0.533, -100, 100, "The weight of the roughness of the ground around.")
+    crowding: float = between(2.55, -100, 100, "The weight of the mean darkness around.")
+    glare: float = between(1.57, -100, 100, "The weight of lying beside a bright patch.")
+    rim: float = between(-4.92, -100, 100, "The weight of lying at the edge of the field.")
 
 
 @dataclass(frozen=True)
@@ -43,22 +46,22 @@ class Mixture(Parameters):
     """A knee is the value at which a term reaches half of its weight."""
 
     weights: Weights = Weights()
-    ridge_knee: float = between(1.56, 0.01, 100)
-    fine_knee: float = between(1.6, 0.01, 100)
-    line_knee: float = between(0.904, 0.01, 100)
-    strong_line_knee: float = between(10.8, 0.01, 100)
-    sign_knee: float = between(1.88, 0.01, 100)
-    wide_knee: float = between(4.42, 0.01, 100)
-    depth_knee: float = between(5.27, 0.01, 100)
-    glare_knee: float = between(1.1, 0.01, 100)
-    depth_blur: float = between(0.226, 0, 10)
-    clutter_ceiling: float = between(1.73, 0.01, 10)  # responses above this are vessels, not clutter
-    clutter_sigma: float = between(14.5, 4, 100)
-    softness: float = between(1.3, 0, 100)  # the sum goes through a logistic curve this wide; 0 leaves it as it is
+    ridge_knee: float = between(1.56, 0.01, 100, "The term 'ridge' reaches half of its weight here.")
+    fine_knee: float = between(1.6, 0.01, 100, "The term 'fine' reaches half of its weight here.")
+    line_knee: float = between(0.904, 0.01, 100, "The term 'near_line' reaches half of its weight here.")
+    strong_line_knee: float = between(10.8, 0.01, 100, "The term 'near_strong_line' reaches half of its weight here.")
+    sign_knee: float = between(1.88, 0.01, 100, "The term 'wide_sign' reaches half of its weight here.")
+    wide_knee: float = between(4.42, 0.01, 100, "The term 'wide' reaches half of its weight here.")
+    depth_knee: float = between(5.27, 0.01, 100, "The term 'half_depth' reaches half of its weight here.")
+    glare_knee: float = between(1.1, 0.01, 100, "The term 'glare' reaches half of its weight here.")
+    depth_blur: float = between(0.226, 0, 10, "The blur of the darkness before its depth is judged.")
+    clutter_ceiling: float = between(1.73, 0.01, 10, "Gabor responses above this are vessels, not clutter.")
+    clutter_sigma: float = between(14.5, 4, 100, "The reach over which clutter is averaged.")
+    softness: float = between(1.3, 0, 100, "The sum goes through a logistic curve this wide; 0 leaves it as it is.")
 
 
 def mix(filtered: Filtered, mixture: Mixture) -> Floats:
-    """The feature that a method segments: 0 to 1, and about one half on a vessel's edge."""
+    """The classifier's answer: 0 to 1, and about one half on a vessel's edge."""
     total = evidence(filtered, mixture)
     return 0.5 + 0.5 * np.tanh(total / (2 * mixture.softness)) if mixture.softness else total
 
@@ -66,17 +69,15 @@ def mix(filtered: Filtered, mixture: Mixture) -> Floats:
 def evidence(filtered: Filtered, mixture: Mixture) -> Floats:
     """The weighted sum of the terms: positive on a vessel."""
     weights, narrow = mixture.weights, narrowness(filtered)
-    quiet = (filtered.fine < mixture.clutter_ceiling).astype(np.float32)
-    roughness = blur(np.abs(filtered.fine) * quiet, mixture.clutter_sigma)
-    clutter = (roughness + 0.02) / (blur(quiet, mixture.clutter_sigma) + 0.02)
+    clutter = local_clutter(filtered.fine, mixture.clutter_ceiling, mixture.clutter_sigma)
     line = dilate(filtered.fine, 2)
     depth = np.maximum(blur(filtered.darkness, mixture.depth_blur), 0)
-    closed = erode(dilate(depth, 2), 2)
+    closed = closing(depth, 2)
 
     total = cv2.addWeighted(
         filtered.vesselness, weights.frangi, clutter, weights.clutter, weights.offset + narrow * weights.narrow
     )
-    cv2.scaleAdd(blur((~filtered.inside).astype(np.float32), 5), weights.rim, total, total)
+    cv2.scaleAdd(nearness_to_rim(filtered.inside), weights.rim, total, total)
     even = np.ones_like(total)
     for weight, values, knee, knee_scale in (
         (weights.ridge, filtered.ridges, mixture.ridge_knee, even),

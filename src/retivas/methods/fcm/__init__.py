@@ -1,73 +1,66 @@
 """Genetic spatial fuzzy c-means with a level set (Memari et al. 2019). docs/fcm.md has the equations."""
 
-from dataclasses import dataclass
+import math
 
+import cv2
 import numpy as np
 
-from retivas.imaging.contrast import sample
+from retivas.arrays import Floats
 from retivas.imaging.field import Field
-from retivas.imaging.frangi import FrangiScales
-from retivas.imaging.gabor import GaborBank
+from retivas.imaging.frame import Frame
 from retivas.imaging.morphology import remove_small_blobs
 from retivas.io.photos import Photo
-from retivas.methods.enhancement import Enhancement, enhance
-from retivas.methods.enhancement.filters import Filters
-from retivas.methods.enhancement.mixture import Mixture, Weights
-from retivas.methods.fcm.clustering import Clustering, cluster
-from retivas.methods.fcm.level_set import LevelSet, balloon_force, edge_indicator, evolve_level_set
+from retivas.methods.enhancement.filters import apply_filters
+from retivas.methods.fcm.clustering import cluster
+from retivas.methods.fcm.level_set import balloon_force, edge_indicator, evolve_level_set
+from retivas.methods.fcm.local_edge import edge_force
+from retivas.methods.fcm.parameters import PRESETS, FcmParameters
+from retivas.methods.fcm.responses import stack_responses
+from retivas.methods.framing import nothing_found
 from retivas.methods.protocol import VesselMap, graded
 
-
-@dataclass(frozen=True)
-class FcmParameters(Enhancement):
-    clustering: Clustering = Clustering()
-    level_set: LevelSet = LevelSet()
-
-
-# The paper's constants, with the gaps in its text filled as docs/fcm.md says.
-_PAPER = FcmParameters(
-    diameter=0,
-    filters=Filters(
-        median_weight=1,
-        flatten=False,
-        clahe_clip=0.0023,
-        opening_radius=0,
-        opening_weight=1,
-        hat_radius=8,
-        top_hat_weight=1,
-        bottom_hat_weight=1,
-        gabor=GaborBank(angles=12, wavelength=8, sigma=4.48, aspect=0.5),
-        gabor_weight=3,
-        background_size=41,
-        ridge_radius=8,
-        ridge_percentile=0,
-        frangi=FrangiScales(scales=31, smallest_sigma=1, largest_sigma=4, scale_power=1.5, alpha=0.9, beta=13),
-    ),
-    mixture=Mixture(Weights(**dict.fromkeys(vars(Weights()), 0) | {"frangi": 1}), softness=0),
-    clustering=Clustering(neighbour_weight=1),
-    level_set=LevelSet(
-        steps=100,
-        start_membership=0.5,
-        start_height=2,
-        smoothness=0.1,
-        regularity=0.2,
-        edge_gain=1,
-        neutral_membership=0.5,
-    ),
-    min_blob=30,
-)
-PRESETS = {"default": FcmParameters(), "paper": _PAPER}
+__all__ = ["PRESETS", "FcmParameters", "find_vessels", "level_set_frame"]
 
 
 def find_vessels(photo: Photo, field: Field, parameters: FcmParameters, rng: np.random.Generator) -> VesselMap:
-    frame, filtered, feature, stages = enhance(photo, field, parameters)
-    membership, search = cluster(feature, frame.inside, parameters.clustering, rng)
-    force = balloon_force(membership, parameters.level_set)
-    edges = edge_indicator(filtered.ridges, parameters.level_set.edge_gain)
-    phi = evolve_level_set(membership, force, edges, parameters.level_set)
-    vessels = remove_small_blobs((phi > 0) & frame.inside, parameters.min_blob)
-    stages |= {"memberships": membership, "level set": phi}
-    # Membership falls again beyond the brightest centre, so the feature ranks the pixels instead.
-    edge_level = float(np.quantile(sample(feature, frame.inside), np.mean(sample(force, frame.inside) < 0)))
-    centres = {f"centre_{number}": float(centre) for number, centre in enumerate(search.position, 1)}
-    return VesselMap(frame, graded(vessels, 2 * (feature - edge_level)) * frame.inside, stages, centres, search)
+    """Filter and cluster on the working frame, then let the level set place the edges on a finer one."""
+    frame = parameters.frame(field, photo)
+    green = frame.to_working(photo.green)
+    if parameters.is_blank(green, frame):
+        return nothing_found(frame, green)
+    filtered = apply_filters(green, frame.inside, parameters.filters)
+    responses = stack_responses(filtered, parameters.responses)
+    membership, search = cluster(responses, frame.inside, parameters.clustering, rng)
+
+    settings = parameters.level_set
+    fine = level_set_frame(frame, settings.largest_diameter)
+    zoom, fine_membership = fine.diameter / frame.diameter, _carried(membership, frame, fine)
+    refinement = parameters.refinement(frame)
+    force = edge_force(fine.to_working(photo.green), fine.inside, zoom, refinement, parameters.local_edge)
+    force += balloon_force(fine_membership, settings)
+    edges = _carried(edge_indicator(filtered.ridges, settings.edge_gain), frame, fine)
+    phi = evolve_level_set(fine_membership, force, edges, settings)
+    vessels = remove_small_blobs((phi > 0) & fine.inside, parameters.min_blob * zoom**2)
+
+    stages = {"green": green, **filtered.pictures(), "memberships": membership, "force": force, "level set": phi}
+    strengths = search.position.reshape(parameters.clustering.clusters, -1).mean(axis=1)
+    centres = {f"centre_{number}": float(strength) for number, strength in enumerate(strengths, 1)}
+    return VesselMap(fine, graded(vessels, force) * fine.inside, stages, centres, search)
+
+
+def level_set_frame(frame: Frame, largest_diameter: int) -> Frame:
+    """The photo's own pixels, halved until the field is no larger than a diameter; for 0, the working frame."""
+    if not largest_diameter:
+        return frame
+    halvings = max(0, math.ceil(math.log2(frame.field.diameter / largest_diameter)))
+    return Frame(frame.field, frame.photo_shape, frame.field.diameter / 2**halvings, margin=4)
+
+
+def _carried(picture: Floats, source: Frame, target: Frame) -> Floats:
+    """A picture on one frame of a photo, interpolated on another."""
+    if target is source:
+        return picture
+    origin, step = source.points_to_working(target.points_to_photo([[0, 0], [1, 1]]))
+    matrix = np.column_stack([np.diag(step - origin), origin])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(picture, matrix, target.shape[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE)

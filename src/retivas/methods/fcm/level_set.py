@@ -13,14 +13,19 @@ from retivas.parameters import Parameters, between
 
 @dataclass(frozen=True)
 class LevelSet(Parameters):
-    steps: int = between(4, 0, 10_000)
-    start_membership: float = between(0.7, 0, 1)  # b0
-    start_height: float = between(0.5, 0.01, 10)  # phi starts at plus or minus this many epsilons
-    epsilon: float = between(1.5, 0.1, 10)  # half the width of the Dirac function
-    smoothness: float = between(0.03, 0, 10)  # lambda / zeta; larger erases thin vessels
-    regularity: float = between(0.04, 0, 0.25)  # mu times tau; past 0.25 the steps are unstable
-    edge_gain: float = between(0.0, 0, 1000)  # scales the picture in eq. 23; 0 makes g = 1
-    neutral_membership: float = between(0.7, 0, 1)  # the balloon force is 0 here; larger gives thinner vessels
+    """The grid and the constants of the evolution."""
+
+    largest_diameter: int = between(
+        2000, 0, 20_000, "It runs on the photo, halved until its field is this small; 0 uses the working frame."
+    )
+    steps: int = between(4, 0, 10_000, "The number of steps; 0 keeps the thresholded memberships.")
+    start_membership: float = between(0.42, 0, 1, "The contour starts at this membership (b0).")
+    start_height: float = between(0.1, 0.01, 10, "Phi starts at plus or minus this many epsilons.")
+    epsilon: float = between(1.5, 0.1, 10, "Half the width of the Dirac function (eq. 21).")
+    smoothness: float = between(0.005, 0, 10, "Lambda over zeta; larger smooths the outline and erases thin vessels.")
+    regularity: float = between(0.04, 0, 0.25, "Mu times tau, which keeps phi's slope near 1.")
+    edge_gain: float = between(0.0, 0, 1000, "Scales the picture in the edge indicator (eq. 23); 0 makes g = 1.")
+    neutral_membership: float = between(0.445, 0, 1, "The balloon force is 0 here; larger gives thinner vessels.")
 
 
 def balloon_force(membership: Floats, settings: LevelSet) -> Floats:

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from retivas.arrays import Floats, Integers, Mask
-from retivas.parameters import Parameters, between
+from retivas.parameters import Parameters, between, switch
 
 _FIXED_POINT = 2**16
 DEGENERATE = -1e6  # the fitness of a mask that is empty or full
@@ -17,17 +17,19 @@ DEGENERATE = -1e6  # the fitness of a mask that is empty or full
 
 @dataclass(frozen=True)
 class Criteria(Parameters):
-    # As printed, 1 / CE decides alone. Balanced, each term runs from 0 to 1: (1 - CE / CE0) + SM + explained variance.
-    balanced: bool = True
-    floor: int = between(118, 0, 254)  # grey levels below this count as one, so that CE does not split the background
-    shape_window: int = between(31, 3, 255)  # the neighbourhood of eq. 19
+    """What the wolves maximise."""
+
+    balanced: bool = switch(True, "Whether each of the three terms runs from 0 to 1; as printed, 1 / CE decides alone.")
+    floor: int = between(112, 0, 254, "Grey levels below this count as one; higher gives a stricter mask.")
+    shape_window: int = between(31, 3, 255, "The width of the neighbourhood in the shape measure (eq. 19).")
+    joining: float = between(5.0, 0, 100, "The penalty for loose ends, which rewards joined vessels (latching only).")
 
 
 class Fitness:
     """``terms`` has a row for each pixel of the field, in reading order: 1, its level u, ln u, its signed gradient."""
 
     def __init__(self, stimulus: Floats, inside: Mask, criteria: Criteria) -> None:
-        self._balanced = criteria.balanced
+        self._balanced, self._joining = criteria.balanced, criteria.joining
         levels = np.maximum(stimulus[inside].astype(np.int32) - criteria.floor, 1)
         above = stimulus - cv2.blur(stimulus, (criteria.shape_window,) * 2)
         steepness = np.rint(np.copysign(generalised_gradient(stimulus), above)[inside] * 16).astype(np.int32)
@@ -44,8 +46,8 @@ class Fitness:
         self._range = int(np.ptp(levels)) if len(levels) else 0
         self._steepness = max(float(np.abs(steepness).sum(dtype=np.int64)), 1)
 
-    def __call__(self, fired_sums: Integers) -> Floats:
-        """One fitness for each row of sums of ``terms``."""
+    def __call__(self, fired_sums: Integers, loose_ends: Floats | float = 0.0) -> Floats:
+        """One fitness for each row of sums of ``terms``, less the penalty for that mask's loose ends."""
         pixels, total, total_log, total_steepness = self._totals
         on, off = fired_sums.T, (self._totals - fired_sums).T
         is_split = (on[0] > 0) & (off[0] > 0.01 * pixels) & (self._range > 0)
@@ -61,7 +63,7 @@ class Fitness:
         else:
             uniformity = 1 - within / (pixels * self._range**2 / 2)  # eq. 20
             fitness = 255 * pixels / np.maximum(cross_entropy, 1) + shape + uniformity  # eq. 17, CE a pixel on 0-1
-        return np.where(is_split, fitness, DEGENERATE)
+        return np.where(is_split, fitness - self._joining * loose_ends, DEGENERATE)
 
 
 def generalised_gradient(image: Floats) -> Floats:

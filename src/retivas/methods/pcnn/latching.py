@@ -1,73 +1,95 @@
-"""The network whose neurons stay on once fired, under a threshold that decays from V_E.
+"""The network whose neurons stay on once fired, and link along the crests of the vessels.
 
-A neuron is on at step n if A + F gamma L > V_E exp(-alpha n), with A = F (1 + G) and L from the step before. L only
-rises and the threshold only falls. So with the neurons ranked by A, those ahead of one rank are surely on at a step and
-those behind another surely off, and the search need only settle the band between.
+A neuron is on from the first step n at which A + F gamma L > V_E exp(-alpha n), with A = F (1 + G) and L from the
+step before. Only neurons on a crest are linked, so a wave runs along a vessel and does not widen it. Every other
+neuron needs only the last threshold.
 """
 
 import numpy as np
 
-from retivas.arrays import Bytes, Floats, Integers
+from retivas.arrays import Bytes, Floats, Integers, Mask
 from retivas.imaging.jit import kernel
 from retivas.methods.pcnn.neurons import Network, feeding, modulation
 
-_UNKNOWN, _ASKED, _OFF, _ON = 0, 1, 2, 3
 _MARGIN = 1 + 1e-5  # for float32 rounding
 # A neighbourhood's state is coded as (edge neighbours on) + 5 x (corner neighbours on).
 _EDGES, _CORNERS = np.arange(25) % 5, np.arange(25) // 5
 
 
-class LatchingNetwork:
-    """Positions are (alpha, gamma, V_E), between ``low`` and ``high``."""
+class _Ranked:
+    """Some neurons in the order of falling drive A, so that those above any threshold come first."""
 
-    def __init__(self, stimulus: Floats, terms: Integers, network: Network, low: Floats, high: Floats) -> None:
+    def __init__(self, chosen: Mask, inside: Mask, drive: Floats, terms: Integers) -> None:
+        rows = np.flatnonzero(chosen[inside])
+        pixels = np.flatnonzero(chosen)
+        order = np.argsort(-drive.ravel()[pixels])
+        self.pixels, self.terms = pixels[order], terms[rows[order]]
+        self.drive = drive.ravel()[self.pixels]
+        self._rising_drive = -self.drive
+        self.running_sums = np.vstack([np.zeros(4, np.int64), np.cumsum(self.terms, axis=0, dtype=np.int64)])
+
+    def count_above(self, thresholds: Floats) -> Integers:
+        return np.searchsorted(self._rising_drive, -thresholds)
+
+
+class LatchingNetwork:
+    """Runs the network for positions (alpha, gamma, V_E) between ``low`` and ``high``.
+
+    Parameters
+    ----------
+    stimulus : (H, W) float32
+        From 1 to 255 in the field, and 0 outside it.
+    crest : (H, W) bool
+        The neurons that link.
+    terms : (pixels of the field, 4) int
+        What the fitness sums over the fired neurons.
+    """
+
+    def __init__(
+        self, stimulus: Floats, crest: Mask, terms: Integers, network: Network, low: Floats, high: Floats
+    ) -> None:
         self._steps = network.steps
         edge, corner = network.linking_weights()
         self._links = (edge * _EDGES + corner * _CORNERS).astype(np.float32)
-        feed = feeding(stimulus, network)
-        drive = self._whole_drive = feed * modulation(stimulus, network)
+        feed, inside = feeding(stimulus, network), stimulus > 0
+        drive = self._drive = feed * modulation(stimulus, network)
 
-        least = low[2] * np.exp(-high[0] * (network.steps - 1)) / (1 + high[1] * self._links[-1]) / _MARGIN
-        inside = stimulus > 0
-        rows = np.flatnonzero(drive[inside] > least)  # no other neuron can fire anywhere in the box
-        pixels = np.flatnonzero(inside)[rows]
-        order = np.argsort(-drive.ravel()[pixels])
-        self._pixels, self._terms = pixels[order], terms[rows[order]]
-        self._drive, self._feed = drive.ravel()[self._pixels], feed.ravel()[self._pixels]
-        self._rising_drive = -self._drive
-        self._running_sums = np.vstack([np.zeros(4, np.int64), np.cumsum(self._terms, axis=0, dtype=np.int64)])
-        self._neighbours = _neighbour_ranks(self._pixels, *stimulus.shape)
-        self._states = np.zeros((network.steps, len(pixels) + 1), np.uint8)
-        self._queues = np.empty((2, network.steps, len(pixels) + 1), np.int32)
+        lowest = low[2] * np.exp(-high[0] * (network.steps - 1)) / _MARGIN  # of all thresholds in the box
+        self._unlinked = _Ranked(inside & ~crest & (drive > lowest), inside, drive, terms)
+        self._linked = _Ranked(inside & crest, inside, drive, terms)
+        self._feed = feed.ravel()[self._linked.pixels]
+        self._neighbours = _neighbour_ranks(self._linked.pixels, *stimulus.shape)
 
-    def fired_sums(self, positions: Floats) -> Integers:
-        """For each position, the sums of the fitness terms over the neurons that are on at the last step."""
+    def measure(self, positions: Floats) -> tuple[Integers, Floats]:
+        """For each position, the sums of the fitness terms over the fired neurons, and the loose ends.
+
+        Those are the quiet crest neurons that touch a fired one, for each fired crest neuron.
+        """
         thresholds, gains = self._schedule(positions)
-        sure = np.searchsorted(self._rising_drive, -thresholds)
-        possible = np.searchsorted(self._rising_drive, -thresholds / (1 + gains[:, -1:]) / np.float32(_MARGIN))
-        possible[:, 0] = sure[:, 0]  # nothing is linked at the first step
-        sums = self._running_sums[sure[:, -1]]
+        sure = self._linked.count_above(thresholds)
+        sums = self._unlinked.running_sums[self._unlinked.count_above(thresholds[:, -1])]
+        sums += self._linked.running_sums[sure[:, -1]]
+        loose_ends = np.empty(len(positions))
         for wolf in range(len(positions)):
-            schedule = thresholds[wolf], gains[wolf], sure[wolf], possible[wolf]
-            _add_band(
-                sums[wolf],
-                self._terms,
-                self._drive,
-                self._feed,
-                self._neighbours,
-                *schedule,
-                self._states,
-                *self._queues,
-            )
-        return sums
+            counts, _, touched = self._run(thresholds[wolf], gains[wolf], sure[wolf])
+            captured = _add_captured(sums[wolf], self._linked.terms, counts, sure[wolf, -1])
+            loose_ends[wolf] = touched / max(sure[wolf, -1] + captured, 1)
+        return sums, loose_ends
 
     def fire(self, position: Floats) -> tuple[Bytes, Floats]:
         """The firing map, which counts each neuron's steps on, and its margin over the last threshold."""
         (thresholds,), (gains,) = self._schedule(position[None])
-        counts, activity = _run(self._drive, self._feed, self._neighbours, thresholds, gains)
-        firing, margin = np.zeros(self._whole_drive.shape, np.uint8), self._whole_drive / thresholds[-1] - 1
-        firing.ravel()[self._pixels], margin.ravel()[self._pixels] = counts, activity / thresholds[-1] - 1
-        return firing, margin
+        firing = np.zeros(self._drive.shape, np.uint8)
+        for count in self._unlinked.count_above(thresholds):
+            firing.ravel()[self._unlinked.pixels[:count]] += 1
+        counts, codes, _ = self._run(thresholds, gains, self._linked.count_above(thresholds))
+        firing.ravel()[self._linked.pixels] = counts
+        activity = self._drive.copy()
+        activity.ravel()[self._linked.pixels] += self._feed * gains[codes] * (counts > 0)
+        return firing, activity / thresholds[-1] - 1
+
+    def _run(self, thresholds: Floats, gains: Floats, sure: Integers) -> tuple[Bytes, Bytes, int]:
+        return _spread(self._linked.drive, self._feed, self._neighbours, thresholds, gains, sure)
 
     def _schedule(self, positions: Floats) -> tuple[Floats, Floats]:
         decay, strength, amplitude = positions.T[..., None]
@@ -76,7 +98,7 @@ class LatchingNetwork:
 
 
 def _neighbour_ranks(pixels: Integers, height: int, width: int) -> Integers:
-    """Each neuron's four edge neighbours, then its four corner neighbours. One that never fires is ranked last."""
+    """Each neuron's four edge neighbours, then its four corner neighbours. One that is not linked is ranked last."""
     ranks = np.full((height + 2) * (width + 2), len(pixels), np.uint32)
     places = pixels + 2 * (pixels // width) + width + 3
     ranks[places] = np.arange(len(pixels))
@@ -85,76 +107,49 @@ def _neighbour_ranks(pixels: Integers, height: int, width: int) -> Integers:
 
 
 @kernel
-def _run(drive: Floats, feed: Floats, neighbours: Integers, thresholds: Floats, gains: Floats) -> tuple[Bytes, Floats]:
-    counts, codes = np.zeros(len(drive), np.uint8), np.zeros(len(drive) + 1, np.uint8)
-    activity = drive.copy()
-    for step, threshold in enumerate(thresholds):
-        for neuron in range(len(drive)):
-            activity[neuron] = drive[neuron] + feed[neuron] * gains[codes[neuron]]  # eq. 8
-        for neuron in range(len(drive)):
-            if counts[neuron] == 0 and activity[neuron] > threshold:  # eq. 4
-                counts[neuron] = len(thresholds) - step
-                for side in range(8):
-                    if neighbours[neuron, side] < len(drive):
-                        codes[neighbours[neuron, side]] += 1 if side < 4 else 5  # eq. 7
-    return counts, activity
+def _spread(
+    drive: Floats, feed: Floats, neighbours: Integers, thresholds: Floats, gains: Floats, sure: Integers
+) -> tuple[Bytes, Bytes, int]:
+    """Each neuron's steps on and its neighbourhood's last state, and how many quiet neurons touch a fired one.
+
+    ``sure`` counts the neurons that need no linking at each step. Beyond those, only the waves' front is looked at.
+    """
+    size, steps = len(drive), len(thresholds)
+    counts, codes = np.zeros(size + 1, np.uint8), np.zeros(size + 1, np.uint8)
+    is_seen = np.zeros(size + 1, np.bool_)
+    is_seen[size] = True
+    front, fresh = np.empty(size + 1, np.uint32), np.empty(size + 1, np.uint32)
+    front_size = 0
+    for step in range(steps):
+        fresh_size = waiting = 0
+        for neuron in range(sure[step - 1] if step else 0, sure[step]):
+            fresh[fresh_size] = neuron
+            fresh_size += not is_seen[neuron]
+            is_seen[neuron] = True
+        for neuron in front[:front_size]:
+            fires = drive[neuron] + feed[neuron] * gains[codes[neuron]] > thresholds[step]  # eq. 4, 8
+            fresh[fresh_size] = front[waiting] = neuron
+            fresh_size += fires
+            waiting += not fires
+        front_size = waiting
+        for neuron in fresh[:fresh_size]:
+            counts[neuron] = steps - step
+            for side in range(8):
+                other = neighbours[neuron, side]
+                codes[other] += 1 if side < 4 else 5  # eq. 7
+                front[front_size] = other
+                front_size += not is_seen[other]
+                is_seen[other] = True
+    return counts[:size], codes[:size], front_size
 
 
 @kernel
-def _add_band(
-    sums: Integers,
-    terms: Integers,
-    drive: Floats,
-    feed: Floats,
-    neighbours: Integers,
-    thresholds: Floats,
-    gains: Floats,
-    sure: Integers,
-    possible: Integers,
-    states: Bytes,
-    asked: Integers,
-    open_cases: Integers,
-) -> None:
-    """Add the terms of the last step's band where it is on. ``states`` is all unknown, before and after."""
-    last = len(thresholds) - 1
-    asked_count, open_count = np.zeros(last + 1, np.int64), np.zeros(last + 1, np.int64)
-    asked_count[last] = possible[last] - sure[last]
-    for index in range(asked_count[last]):
-        asked[last, index] = sure[last] + index
-
-    # Back in time: settle a neuron from bounds on its linking, or else ask about its neighbours one step earlier.
-    for step in range(last, 0, -1):
-        were_on, may_have_been, threshold = sure[step - 1], possible[step - 1], thresholds[step]
-        for neuron in asked[step, : asked_count[step]]:
-            least, most = 0, 0
-            for side in range(8):
-                weight = 1 if side < 4 else 5
-                least += weight * (neighbours[neuron, side] < were_on)
-                most += weight * (neighbours[neuron, side] < may_have_been)
-            is_on = drive[neuron] + feed[neuron] * gains[least] > threshold
-            states[step, neuron] = _OFF + is_on
-            if is_on != (drive[neuron] + feed[neuron] * gains[most] > threshold):
-                open_cases[step, open_count[step]] = neuron
-                open_count[step] += 1
-                count = asked_count[step - 1]
-                for side in range(8):
-                    other = neighbours[neuron, side]
-                    is_new = (other >= were_on) & (other < may_have_been) & (states[step - 1, other] == _UNKNOWN)
-                    states[step - 1, other] |= _ASKED * is_new
-                    asked[step - 1, count] = other
-                    count += is_new
-                asked_count[step - 1] = count
-
-    for step in range(1, last + 1):
-        for neuron in open_cases[step, : open_count[step]]:
-            code = 0
-            for side in range(8):
-                other = neighbours[neuron, side]
-                code += (1 if side < 4 else 5) * ((other < sure[step - 1]) | (states[step - 1, other] == _ON))
-            states[step, neuron] = _OFF + (drive[neuron] + feed[neuron] * gains[code] > thresholds[step])
-
-    for neuron in range(sure[last], possible[last]):
-        for term in range(4):
-            sums[term] += terms[neuron, term] * (states[last, neuron] == _ON)
-    for step in range(last + 1):
-        states[step, sure[step] : possible[step]] = _UNKNOWN
+def _add_captured(sums: Integers, terms: Integers, counts: Bytes, first: int) -> int:
+    """Add the terms of the neurons that fired only through linking, and count them."""
+    captured = 0
+    for neuron in range(first, len(counts)):
+        if counts[neuron]:
+            captured += 1
+            for term in range(4):
+                sums[term] += terms[neuron, term]
+    return captured

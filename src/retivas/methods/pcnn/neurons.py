@@ -12,18 +12,24 @@ from retivas.parameters import Parameters, between, one_of
 
 @dataclass(frozen=True)
 class Network(Parameters):
-    # latching: a neuron stays on once it has fired. pulsing: the paper's. traditional: eq. 1-3.
-    kind: str = one_of("latching", "pulsing", "traditional")
-    steps: int = between(5, 1, 250)
-    feeding_sigma: float = between(0.4, 0.01, 10)  # of the Gaussian kernel, eq. 9
-    sharpening: float = between(0.0, 0, 10)  # C_p of eq. 10; above 0 it turns on the switch of eq. 11 (pulsing only)
-    gradient_weight: float = between(0.3, 0, 255)  # of G / 255 in eq. 8
-    k1: float = between(28.4, 0, 1000)  # eq. 13; these give an edge neighbour 1 and a corner neighbour 1/2
-    k2: float = between(1.673, 0, 10)
-    k3: float = between(0.0, 0, 1000)
-    feeding_decay: float = between(2.0, 0, 100)  # alpha_F, alpha_L and V_F of eq. 1-2 (traditional only)
-    linking_decay: float = between(2.0, 0, 100)
-    feeding_gain: float = between(5.0, 0, 255)
+    """The constants that the wolves do not search. The default k1 to k3 weigh an edge 1 and a corner 1/2."""
+
+    kind: str = one_of(
+        "latching",
+        "pulsing",
+        "traditional",
+        about="Latching neurons stay on once fired, pulsing ones are the paper's, and traditional ones follow eq. 1-3.",
+    )
+    steps: int = between(30, 1, 250, "The number of steps that the network runs for.")
+    feeding_sigma: float = between(0.25, 0.01, 10, "The width of the Gaussian feeding kernel (eq. 9).")
+    sharpening: float = between(0.0, 0, 10, "C_p of eq. 10; above 0 it turns on the switch of eq. 11 (pulsing only).")
+    gradient_weight: float = between(0.1, 0, 255, "The weight of the gradient, G / 255, in eq. 8.")
+    k1: float = between(28.4, 0, 1000, "The height of the linking weights (eq. 13).")
+    k2: float = between(1.673, 0, 10, "How fast the linking weights fall with distance (eq. 13).")
+    k3: float = between(0.0, 0, 1000, "The constant below the line in eq. 13.")
+    feeding_decay: float = between(2.0, 0, 100, "Alpha_F of eq. 1 (traditional only).")
+    linking_decay: float = between(2.0, 0, 100, "Alpha_L of eq. 2 (traditional only).")
+    feeding_gain: float = between(5.0, 0, 255, "V_F of eq. 1 (traditional only).")
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -18,10 +18,11 @@ class PulsingNetwork:
         self._stimulus = np.pad(stimulus, 1)
         self._feed, self._modulation = feeding(stimulus, network), modulation(stimulus, network)
 
-    def fired_sums(self, positions: Floats) -> Integers:
-        """For each position, the sums of the fitness terms over the vessel pixels."""
+    def measure(self, positions: Floats) -> tuple[Integers, Floats]:
+        """For each position, the sums of the fitness terms over the vessel pixels. No loose ends are counted."""
         vessels = (self._pulses(position)[self._inside] > self._network.steps / 2 for position in positions)
-        return np.array([self._terms[np.flatnonzero(on)].sum(axis=0, dtype=np.int64) for on in vessels])
+        sums = np.array([self._terms[np.flatnonzero(on)].sum(axis=0, dtype=np.int64) for on in vessels])
+        return sums, np.zeros(len(positions))
 
     def fire(self, position: Floats) -> tuple[Bytes, Floats]:
         """The firing map, which counts each neuron's pulses, and a margin that is positive on vessels."""
