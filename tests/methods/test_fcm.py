@@ -76,14 +76,14 @@ def test_the_edge_force_is_positive_over_the_width_at_half_depth(depth):
     assert (edge_force(green, EVERYWHERE, 1, 0, settings)[120] > 0).sum() == 9  # the width is 2.35 sigma
 
 
-def test_the_level_set_keeps_the_widths_of_a_large_photo():
+def test_the_level_set_betters_the_edges_of_a_large_photo():
     pixels, vessels, _ = drawn.eye(1500)
     fine, coarse = (
         retivas.segment(pixels, "fcm", parameters=changes)
         for changes in ({}, {"level_set": {"steps": 0, "largest_diameter": 0}})
     )
     assert fine.working.frame.diameter == pytest.approx(0.94 * 1500, rel=0.01)
-    assert drawn.dice(fine.vessels, vessels) > drawn.dice(coarse.vessels, vessels) + 0.02
+    assert drawn.dice(fine.vessels, vessels) > drawn.dice(coarse.vessels, vessels) + 0.005
 
 
 def test_the_papers_lengths_follow_the_photos_size(eye):

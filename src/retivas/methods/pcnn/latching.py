@@ -58,7 +58,11 @@ class LatchingNetwork:
         self._unlinked = _Ranked(inside & ~crest & (drive > lowest), inside, drive, terms)
         self._linked = _Ranked(inside & crest, inside, drive, terms)
         self._feed = feed.ravel()[self._linked.pixels]
-        self._neighbours = _neighbour_ranks(self._linked.pixels, *stimulus.shape)
+        neighbours = _neighbour_ranks(self._linked.pixels, *stimulus.shape)
+        is_absent = neighbours == len(neighbours)
+        self._weakest_neighbour = (neighbours * ~is_absent).max(axis=1, initial=0)
+        # A spare rank for each side keeps the writes for absent neighbours from waiting for each other.
+        self._neighbours = neighbours + is_absent * np.arange(8, dtype=np.uint32)
 
     def measure(self, positions: Floats) -> tuple[Integers, Floats]:
         """For each position, the sums of the fitness terms over the fired neurons, and the loose ends.
@@ -71,9 +75,9 @@ class LatchingNetwork:
         sums += self._linked.running_sums[sure[:, -1]]
         loose_ends = np.empty(len(positions))
         for wolf in range(len(positions)):
-            counts, _, touched = self._run(thresholds[wolf], gains[wolf], sure[wolf])
-            captured = _add_captured(sums[wolf], self._linked.terms, counts, sure[wolf, -1])
-            loose_ends[wolf] = touched / max(sure[wolf, -1] + captured, 1)
+            fired, _, _, touched = self._run(thresholds[wolf], gains[wolf], sure[wolf], self._weakest_neighbour)
+            _add_captured(sums[wolf], self._linked.terms, fired, sure[wolf, -1])
+            loose_ends[wolf] = touched / max(len(fired), 1)
         return sums, loose_ends
 
     def fire(self, position: Floats) -> tuple[Bytes, Floats]:
@@ -82,14 +86,18 @@ class LatchingNetwork:
         firing = np.zeros(self._drive.shape, np.uint8)
         for count in self._unlinked.count_above(thresholds):
             firing.ravel()[self._unlinked.pixels[:count]] += 1
-        counts, codes, _ = self._run(thresholds, gains, self._linked.count_above(thresholds))
-        firing.ravel()[self._linked.pixels] = counts
-        activity = self._drive.copy()
-        activity.ravel()[self._linked.pixels] += self._feed * gains[codes] * (counts > 0)
+        skip_none = np.full_like(self._weakest_neighbour, len(self._feed))  # the margin needs every neuron's linking
+        fired, fired_by_step, codes, _ = self._run(thresholds, gains, self._linked.count_above(thresholds), skip_none)
+        pixels, activity = self._linked.pixels[fired], self._drive.copy()
+        for count in fired_by_step:
+            firing.ravel()[pixels[:count]] += 1
+        activity.ravel()[pixels] += self._feed[fired] * gains[codes[fired]]
         return firing, activity / thresholds[-1] - 1
 
-    def _run(self, thresholds: Floats, gains: Floats, sure: Integers) -> tuple[Bytes, Bytes, int]:
-        return _spread(self._linked.drive, self._feed, self._neighbours, thresholds, gains, sure)
+    def _run(
+        self, thresholds: Floats, gains: Floats, sure: Integers, weakest_neighbour: Integers
+    ) -> tuple[Integers, Integers, Bytes, int]:
+        return _spread(self._linked.drive, self._feed, self._neighbours, weakest_neighbour, thresholds, gains, sure)
 
     def _schedule(self, positions: Floats) -> tuple[Floats, Floats]:
         decay, strength, amplitude = positions.T[..., None]
@@ -108,48 +116,53 @@ def _neighbour_ranks(pixels: Integers, height: int, width: int) -> Integers:
 
 @kernel
 def _spread(
-    drive: Floats, feed: Floats, neighbours: Integers, thresholds: Floats, gains: Floats, sure: Integers
-) -> tuple[Bytes, Bytes, int]:
-    """Each neuron's steps on and its neighbourhood's last state, and how many quiet neurons touch a fired one.
+    drive: Floats,
+    feed: Floats,
+    neighbours: Integers,
+    weakest_neighbour: Integers,
+    thresholds: Floats,
+    gains: Floats,
+    sure: Integers,
+) -> tuple[Integers, Integers, Bytes, int]:
+    """Run the waves. ``sure`` counts the neurons that need no linking at each step; of the rest, the front is tried.
 
-    ``sure`` counts the neurons that need no linking at each step. Beyond those, only the waves' front is looked at.
+    It returns the fired neurons in their order, how many of them were on at each step, the state of each neighbourhood,
+    and the number of quiet neurons that touch a fired one.
     """
-    size, steps = len(drive), len(thresholds)
-    counts, codes = np.zeros(size + 1, np.uint8), np.zeros(size + 1, np.uint8)
-    is_seen = np.zeros(size + 1, np.bool_)
-    is_seen[size] = True
-    front, fresh = np.empty(size + 1, np.uint32), np.empty(size + 1, np.uint32)
-    front_size = 0
-    for step in range(steps):
-        fresh_size = waiting = 0
+    size = len(drive)
+    codes, is_seen = np.zeros(size + 8, np.uint8), np.zeros(size + 8, np.bool_)
+    is_seen[size:] = True
+    front, fired = np.empty(size + 1, np.uint32), np.empty(size + 1, np.uint32)
+    fired_by_step = np.empty(len(thresholds), np.int64)
+    front_size = fired_size = 0
+    for step, threshold in enumerate(thresholds):
+        earlier, waiting = fired_size, 0
         for neuron in range(sure[step - 1] if step else 0, sure[step]):
-            fresh[fresh_size] = neuron
-            fresh_size += not is_seen[neuron]
+            fired[fired_size] = neuron
+            fired_size += not is_seen[neuron]
             is_seen[neuron] = True
         for neuron in front[:front_size]:
-            fires = drive[neuron] + feed[neuron] * gains[codes[neuron]] > thresholds[step]  # eq. 4, 8
-            fresh[fresh_size] = front[waiting] = neuron
-            fresh_size += fires
+            fires = drive[neuron] + feed[neuron] * gains[codes[neuron]] > threshold  # eq. 4, 8
+            fired[fired_size] = front[waiting] = neuron
+            fired_size += fires
             waiting += not fires
-        front_size = waiting
-        for neuron in fresh[:fresh_size]:
-            counts[neuron] = steps - step
+        front_size, fired_by_step[step] = waiting, fired_size
+        for neuron in fired[earlier:fired_size]:
+            if weakest_neighbour[neuron] < sure[step]:  # all its neighbours are on already
+                continue
             for side in range(8):
                 other = neighbours[neuron, side]
                 codes[other] += 1 if side < 4 else 5  # eq. 7
                 front[front_size] = other
                 front_size += not is_seen[other]
                 is_seen[other] = True
-    return counts[:size], codes[:size], front_size
+    return fired[:fired_size], fired_by_step, codes, front_size
 
 
 @kernel
-def _add_captured(sums: Integers, terms: Integers, counts: Bytes, first: int) -> int:
-    """Add the terms of the neurons that fired only through linking, and count them."""
-    captured = 0
-    for neuron in range(first, len(counts)):
-        if counts[neuron]:
-            captured += 1
+def _add_captured(sums: Integers, terms: Integers, fired: Integers, first: int) -> None:
+    """Add the terms of the neurons that fired only through linking."""
+    for neuron in fired:
+        if neuron >= first:
             for term in range(4):
                 sums[term] += terms[neuron, term]
-    return captured
