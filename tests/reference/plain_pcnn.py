@@ -59,7 +59,8 @@ def pulsing(stimulus, network, position):
 def fitness(stimulus, mask, criteria):
     """Eq. 17-20, straight from a mask."""
     inside, image = stimulus > 0, stimulus.astype(float)
-    levels, on = np.maximum(image[inside] - criteria.floor, 1), mask[inside]
+    floor = min(criteria.floor, np.quantile(image[inside], 1 - criteria.least_share, method="inverted_cdf"))
+    levels, on = np.maximum(image[inside] - floor, 1), mask[inside]
     means = np.where(on, levels[on].mean(), levels[~on].mean())
 
     def cross_entropy(means):

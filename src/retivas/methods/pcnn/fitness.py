@@ -21,6 +21,9 @@ class Criteria(Parameters):
 
     balanced: bool = switch(True, "Whether each of the three terms runs from 0 to 1; as printed, 1 / CE decides alone.")
     floor: int = between(112, 0, 254, "Grey levels below this count as one; higher gives a stricter mask.")
+    least_share: float = between(
+        0.11, 0, 1, "In a faint photo the floor sinks until this share of the field is above it."
+    )
     shape_window: int = between(31, 3, 255, "The width of the neighbourhood in the shape measure (eq. 19).")
     joining: float = between(5.0, 0, 100, "The penalty for loose ends, which rewards joined vessels (latching only).")
 
@@ -30,7 +33,8 @@ class Fitness:
 
     def __init__(self, stimulus: Floats, inside: Mask, criteria: Criteria) -> None:
         self._balanced, self._joining = criteria.balanced, criteria.joining
-        levels = np.maximum(stimulus[inside].astype(np.int32) - criteria.floor, 1)
+        grey = stimulus[inside].astype(np.int32)
+        levels = np.maximum(grey - _floor_of(grey, criteria), 1)
         above = stimulus - cv2.blur(stimulus, (criteria.shape_window,) * 2)
         steepness = np.rint(np.copysign(generalised_gradient(stimulus), above)[inside] * 16).astype(np.int32)
         logs = np.log(np.arange(256).clip(1))
@@ -64,6 +68,11 @@ class Fitness:
             uniformity = 1 - within / (pixels * self._range**2 / 2)  # eq. 20
             fitness = 255 * pixels / np.maximum(cross_entropy, 1) + shape + uniformity  # eq. 17, CE a pixel on 0-1
         return np.where(is_split, fitness - self._joining * loose_ends, DEGENERATE)
+
+
+def _floor_of(grey: Integers, criteria: Criteria) -> int:
+    at_most = np.bincount(grey, minlength=256).cumsum()
+    return min(criteria.floor, int(np.searchsorted(at_most, (1 - criteria.least_share) * len(grey))))
 
 
 def generalised_gradient(image: Floats) -> Floats:

@@ -24,7 +24,7 @@ class Box(Parameters):
     most_decay: float = between(0.012, 0, 100, "The fastest decay that is tried.")
     least_linking: float = between(0.0, 0, 100, "The weakest linking (gamma) that is tried.")
     most_linking: float = between(1.5, 0, 100, "The strongest linking that is tried.")
-    least_amplitude: float = between(110.0, 1, 10_000, "The lowest amplitude of the threshold (V_E) that is tried.")
+    least_amplitude: float = between(80.0, 1, 10_000, "The lowest amplitude of the threshold (V_E) that is tried.")
     most_amplitude: float = between(260.0, 1, 10_000, "The highest amplitude that is tried.")
 
     def __post_init__(self) -> None:
