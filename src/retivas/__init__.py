@@ -17,8 +17,11 @@ if TYPE_CHECKING:
     from retivas.figures.stages import explain
     from retivas.io.photos import Photo
     from retivas.pipeline import analyze, segment
+    from retivas.store.frames import read_results
+    from retivas.study import Change, Study, compare, write_study
 
 __all__ = [
+    "Change",
     "Cohort",
     "Eye",
     "Photo",
@@ -26,6 +29,7 @@ __all__ = [
     "RetivasError",
     "Scores",
     "Segmentation",
+    "Study",
     "__version__",
     "analyze",
     "benchmark",
@@ -34,7 +38,9 @@ __all__ = [
     "evaluate",
     "evaluate_folders",
     "explain",
+    "read_results",
     "segment",
+    "write_study",
 ]
 
 # Loaded on first use, so that `import retivas` and `retivas --help` do not wait for NumPy and OpenCV.
@@ -52,6 +58,8 @@ _HOMES = {
     "evaluate_folders": "evaluation.folders",
     "explain": "figures.stages",
     "segment": "pipeline",
+    "read_results": "store.frames",
+    **dict.fromkeys(("Change", "Study", "compare", "write_study"), "study"),
 }
 
 

@@ -19,11 +19,12 @@ from retivas.errors import RetivasError
 from retivas.io.output import LAYERS, SEGMENTS, TABLE, UNMATCHED
 from retivas.io.tables import Row, to_csv
 from retivas.measure.photo_info import check_pixel_size
+from retivas.measure.scale import Assumptions
 from retivas.methods import DEFAULT_METHOD, ParameterSource, choose_parameters
 from retivas.store.index import Entry
 from retivas.store.migrate import open_folder
-from retivas.store.rows import WAITING, TableOptions, dictionary, table_columns
-from retivas.store.supplied import STAGES, Supplied, keep_manifest, read_kept_manifest
+from retivas.store.rows import WAITING, dictionary, table_columns
+from retivas.store.supplied import ASSUMPTIONS, STAGES, Supplied, keep_manifest, read_kept_manifest
 
 AnyPath: TypeAlias = str | PathLike[str]
 
@@ -51,6 +52,8 @@ class Cohort:
         tree_model: AnyPath | None = None,
         manifest: AnyPath | None = None,
         pixel_size_um: float | None = None,
+        disc_diameter_um: float | None = None,
+        field_angle: float | None = None,
         vessels: AnyPath | None = None,
         artery_vein: AnyPath | None = None,
         disc: AnyPath | None = None,
@@ -58,19 +61,20 @@ class Cohort:
         save_score: bool = False,
         overlays: bool = False,
         raw: bool = False,
-        all_columns: bool = False,
         jobs: int | None = None,
         scheduler: str | None = None,
         notify: Callable[[str], None] = logging.getLogger("retivas").warning,
     ) -> None:
         analyzes = command == "analyze"
-        of_analyze = vessels, artery_vein, disc, overlays, pixel_size_um, landmark_model, tree_model, raw, all_columns
-        if not analyzes and (command != "segment" or any(of_analyze)):
+        of_analyze = vessels, artery_vein, disc, overlays, landmark_model, tree_model, raw
+        numbers = {"pixel_size_um": pixel_size_um, "disc_diameter_um": disc_diameter_um, "field_angle": field_angle}
+        if not analyzes and (command != "segment" or any(of_analyze) or any(numbers.values())):
             raise RetivasError('the command is "analyze", or "segment" without the options that only "analyze" has')
         if jobs is not None and jobs < 1:
             raise RetivasError(f"jobs must be at least 1, not {jobs}")
         if pixel_size_um is not None:
             check_pixel_size(pixel_size_um)
+        Assumptions(disc_diameter_um, field_angle)
         path, chosen = Path(output).absolute(), choose_parameters(method, preset, parameters)
         named_models = {"model": model, "landmark_model": landmark_model, "tree_model": tree_model}
         models: dict[str, Any] = {name: Path(file).absolute() for name, file in named_models.items() if file}
@@ -80,12 +84,13 @@ class Cohort:
 
         files = {"manifest": manifest, "vessels": vessels, "artery_vein": artery_vein, "disc": disc}
         given: dict[str, object] = {name: Path(file) for name, file in files.items() if file}
-        given |= {"pixel_size_um": float(pixel_size_um)} if pixel_size_um else {}
+        given |= {name: float(number) for name, number in numbers.items() if number}
         forgotten = [forget] if isinstance(forget, str) else list(forget or ())
         with closing(open_folder(path)) as self._folder:
             self._supplied = supplied = Supplied(path, self._folder.settings.get("supplied", {}), given, forgotten)
-            size = supplied.values.get("pixel_size_um")
-            self._job = Job(path, method, chosen, analyzes, seed, save_score, overlays, pixel_size_um=size, **models)
+            scale: dict[str, Any] = {"pixel_size_um": supplied.values.get("pixel_size_um")}
+            scale["assumed"] = Assumptions(*map(supplied.values.get, ASSUMPTIONS))
+            self._job = Job(path, method, chosen, analyzes, seed, save_score, overlays, **scale, **models)
             self._check()
             if options := supplied.remembered_by_name():
                 check_for_namesakes(self._folder, self._inputs, options, jobs)
@@ -98,7 +103,7 @@ class Cohort:
         self.rows_without_photo: Sequence[Line] = ()
         self._manifest = self._join(supplied.values["manifest"]) if "manifest" in supplied.values else None
         self._pool = WorkerPool(self._job.process, jobs, scheduler, isolates=len(self) > 1, notify=notify)
-        self._options, self.finished_before = TableOptions(raw, all_columns), 0
+        self._raw, self.finished_before = raw, 0
 
     def __len__(self) -> int:
         return len(self._inputs)
@@ -135,20 +140,22 @@ class Cohort:
         for index, line in enumerate(lines):
             self._entries[index] = replace(self._entries[index], cells=line.cells if line else None)
             if line and analyzes:
-                self._inputs[index] = replace(self._inputs[index], pixel_size_um=line.pixel_size_um, eye=line.eye)
+                self._inputs[index] = replace(
+                    self._inputs[index], pixel_size_um=line.pixel_size_um, eye=line.eye, axial_length=line.axial_length
+                )
         return manifest
 
     def _start(self) -> list[Input]:
         """Record the run and list its photos. Returns those that have no result that still holds."""
         folder, job, manifest = self._folder, self._job, self._manifest
-        of_analyze = {"pixel_size_um": job.pixel_size_um, **vars(self._options)} if job.analyzes else {}
+        of_analyze = {"pixel_size_um": job.pixel_size_um, "raw": self._raw} if job.analyzes else {}
         folder.write_settings(job.settings | of_analyze | {"supplied": self._supplied.to_store()})
         keep_manifest(folder.path, manifest.sheet if manifest else None)
 
         todo = [photo for photo in self._inputs if not job.holds(folder.get(photo.stored_as), photo)]
         waiting = {photo.stored_as for photo in todo}
         entries = [replace(entry, problem=WAITING) if entry.name in waiting else entry for entry in self._entries]
-        folder.list_photos(entries, job.settings, manifest.columns if manifest else [], self._options)
+        folder.list_photos(entries, job.settings, manifest.columns if manifest else [], self._raw)
         may_wait = (entry for entry in folder.index.entries() if entry.is_new or entry.has_review)
         held = [entry.name for entry in may_wait if not entry.problem and folder.awaits_review(entry)]
         folder.put((name, WAITING) for name in held)

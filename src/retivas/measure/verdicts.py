@@ -5,25 +5,32 @@ from collections.abc import Iterator
 import numpy as np
 
 from retivas.flags import Doubt, Flag
+from retivas.imaging.kinds import Kind
 from retivas.measure.calibre_errors import class_error
 from retivas.measure.crossings import cut_off_share
 from retivas.measure.equivalents import ALL_ROUND, Sector
 from retivas.measure.hidden_trunks import has_hidden_trunk
-from retivas.measure.retina import VESSEL, ZONE_B, Retina, Zone, remembered
+from retivas.measure.retina import VESSEL, WHOLE, Retina, Zone, remembered
 
 _DISCS_ACROSS_FIELD = 7  # gives the scale of a photo with no disc
 _FEWEST_PIXELS = 50  # across the disc
-_DARKEST = 18  # the median grey level
+DARKEST = 18  # the median grey level
 _MOST_BLUR = 0.02  # of the disc's diameter
 _LEAST_QUALITY_FOR_WIDTHS, _LEAST_QUALITY_FOR_MAP = 0.5, 0.64
-_MOST_CUT_OFF = 0.15  # of the way round the disc
+_MOST_CUT_OFF = 0.2  # of the way round the disc
 _MOST_CLASS_ERROR, _MOST_CLASS_ERROR_OF_AVR = 0.08, 0.12
-_LEAST_DISC_IN_PICTURE = 0.9
+_LEAST_DISC_IN_PICTURE, _LEAST_DISC_FOR_TEMPORAL = 0.9, 0.5  # of its outline
+_LARGEST_DISC = 0.35  # of the field's diameter
 
 _TOO_FEW_PIXELS = Doubt(Flag.TOO_FEW_PIXELS, "the photo has too few pixels")
 _DARK = Doubt(Flag.DARK, "the photo is too dark")
 _BLURRED = Doubt(Flag.BLURRED, "the photo is too blurred")
 _LOW_QUALITY = Doubt(Flag.LOW_QUALITY, "the photo shows its vessels too poorly")
+_ALTERED = {
+    Kind.ENHANCED: "its contrast is enhanced, which changes widths and the cup",
+    Kind.EXCHANGED: "its red and blue are exchanged, which spoils a JPEG's detail; give the photo in RGB order",
+}
+_NARROW_FIELD = Doubt(Flag.NARROW_FIELD, "the picture shows little more than the disc")
 _DISC_CUT = Doubt(Flag.DOUBTFUL_DISC, "the rim of the picture cuts the disc")
 _CUT_OFF = Doubt(Flag.CUT_OFF_TRUNK, "the rim of the picture cuts trunks off before they can be measured")
 _HIDDEN = Doubt(Flag.HIDDEN_TRUNK, "a trunk seems to be hidden or lost near the disc")
@@ -31,45 +38,62 @@ _DOUBTFUL_CLASS = Doubt(Flag.DOUBTFUL_CLASS, "a wide vessel may be an artery or 
 
 
 def doubts_of_disc(retina: Retina, *_: object) -> list[Doubt]:
-    return [_DISC_CUT] * _is_disc_cut(retina)
+    return [_DISC_CUT] * (_disc_in_picture(retina) < _LEAST_DISC_IN_PICTURE)
+
+
+def doubts_of_cup(retina: Retina, *_: object) -> list[Doubt]:
+    return doubts_of_disc(retina) + _doubts_of_colours(retina)
+
+
+def _doubts_of_colours(retina: Retina) -> list[Doubt]:
+    return [Doubt(Flag.PICTURE_KIND, reason)] if (reason := _ALTERED.get(retina.picture_kind)) else []
 
 
 def doubts_of_widths(retina: Retina, kind: str, zone: Zone) -> Iterator[Doubt]:
-    yield from _doubts_of_photo(retina, _LEAST_QUALITY_FOR_WIDTHS)
+    yield from doubts_of_photo(retina)
+    yield from _doubts_of_colours(retina)
     yield from doubts_of_disc(retina) if zone.radii else ()
 
 
 def doubts_of_map(retina: Retina, kind: str, zone: Zone) -> Iterator[Doubt]:
     """For what counts the thin vessels too, which are the first to go. A user's own map does not rest on the photo."""
     if not retina.has_own_vessels:
-        yield from _doubts_of_photo(retina, _LEAST_QUALITY_FOR_MAP)
+        yield from doubts_of_photo(retina, _LEAST_QUALITY_FOR_MAP)
+        if retina.landmarks.disc and retina.disc.diameter > _LARGEST_DISC * retina.field_of_view.diameter:
+            yield _NARROW_FIELD
         if retina.landmarks.disc and retina.codes is not None and has_hidden_trunk(retina):
             yield _HIDDEN
     yield from doubts_of_disc(retina) if zone.radii else ()
 
 
 def doubts_of_calibre(sector: Sector, retina: Retina, kind: str, zone: Zone) -> Iterator[Doubt]:
-    yield from doubts_of_widths(retina, kind, ZONE_B)
+    yield from doubts_of_widths(retina, kind, WHOLE)
+    # The temporal trunks need only the disc's temporal half.
+    if _disc_in_picture(retina) < (_LEAST_DISC_IN_PICTURE if sector is ALL_ROUND else _LEAST_DISC_FOR_TEMPORAL):
+        yield _DISC_CUT
     if cut_off_share(retina, sector is not ALL_ROUND) > _MOST_CUT_OFF:
         yield _CUT_OFF
     if has_hidden_trunk(retina):
         yield _HIDDEN
-    if class_error(retina, kind, zone, sector) > (_MOST_CLASS_ERROR_OF_AVR if kind == VESSEL else _MOST_CLASS_ERROR):
+    limit = _MOST_CLASS_ERROR_OF_AVR if kind == VESSEL else _MOST_CLASS_ERROR
+    if (
+        class_error(retina, kind, zone, sector) > limit * (ALL_ROUND.most / sector.most) ** 0.5
+    ):  # fewer vessels err more
         yield _DOUBTFUL_CLASS
 
 
 @remembered
-def _is_disc_cut(retina: Retina) -> bool:
-    return bool(retina.in_picture(retina.disc.closed).mean() < _LEAST_DISC_IN_PICTURE)
+def _disc_in_picture(retina: Retina) -> float:
+    return float(retina.in_picture(retina.disc.closed).mean())
 
 
 @remembered
-def _doubts_of_photo(retina: Retina, least_quality: float) -> list[Doubt]:
+def doubts_of_photo(retina: Retina, least_quality: float = _LEAST_QUALITY_FOR_WIDTHS) -> list[Doubt]:
     disc = retina.landmarks.disc
     scale = disc.diameter if disc else retina.field_of_view.diameter / _DISCS_ACROSS_FIELD
     tests = {
         _TOO_FEW_PIXELS: scale < _FEWEST_PIXELS,
-        _DARK: _median_level(retina) < _DARKEST,
+        _DARK: median_level(retina) < DARKEST,
         _BLURRED: (retina.optics.blur or 0) > _MOST_BLUR * scale,
     }
     is_poor = not retina.has_own_vessels and (retina.quality or 0) < least_quality
@@ -77,7 +101,7 @@ def _doubts_of_photo(retina: Retina, least_quality: float) -> list[Doubt]:
 
 
 @remembered
-def _median_level(retina: Retina) -> float:
+def median_level(retina: Retina) -> float:
     frame = retina.frame
     step = max(frame.shape) // 64 + 1
     rows, columns = np.nonzero(frame.inside[::step, ::step])

@@ -14,8 +14,8 @@ from retivas.measure.profiles import Profiles
 from retivas.measure.shades import ROUND, SHAPES
 
 LEAST_ERROR = 0.12  # of one station's width, as a share; a vessel's own width varies this much along it
-_USUAL_REFLEX = 0.4
-_STATION = Priors(math.nan, math.nan, sigma_leeway=0.06, reflex_leeway=0.2, width_leeway=0.3)
+_USUAL_REFLEX = 0.5
+_STATION = Priors(math.nan, math.nan, sigma_leeway=0.06, reflex_leeway=0.2, width_leeway=0.4)
 _POOLED = Priors(math.nan, math.nan, sigma_leeway=0.15, reflex_leeway=0.5, width_leeway=1.0)
 _TOUCHING_ERROR, _RIM_ERROR = 0.2, 0.1
 _SAMPLING_VARIANCE = 1 / 6  # which bilinear sampling adds, in square pixels
@@ -32,6 +32,7 @@ class Optics:
     blur: float | None
     shape: str = ROUND
     reflex: float = _USUAL_REFLEX
+    unevenness: float = 1.0
 
     @property
     def sigma(self) -> float:
@@ -76,9 +77,9 @@ def estimate_optics(profiles: Profiles) -> Optics:
     shared = _fit_shared(chosen, start, _STATION._replace(sigma_leeway=_POOLED.sigma_leeway), frees_reflex=False)
     if math.isinf(shared.misfit):
         return Optics(None)
-    if _unevenness(profiles, shared) < _EVEN:
+    if (unevenness := _unevenness(profiles, shared)) < _EVEN:
         shared = _own_shape(profiles.segment_means(_MOST_SEGMENTS), shared.sigma)
-    return Optics(math.sqrt(max(shared.sigma**2 - _SAMPLING_VARIANCE, 0)), shared.shape, shared.reflex)
+    return Optics(math.sqrt(max(shared.sigma**2 - _SAMPLING_VARIANCE, 0)), shared.shape, shared.reflex, unevenness)
 
 
 def _own_shape(means: Profiles, sigma: float) -> _Shared:
