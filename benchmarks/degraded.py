@@ -57,7 +57,7 @@ def main():
             [dice(vessels_of(photo, "pcnn", changes), truth) for photo, truth in photos]
             for changes in (variants("pcnn")[FIXED], {})
         )
-        gain = retivas.compare(searched, fixed)
+        gain = retivas.compare_scores(searched, fixed)
         interval = f"{gain.low:+.3f} to {gain.high:+.3f}"
         print_row(kind, np.mean(fixed), np.mean(searched), f"{gain.difference:+.3f}", interval)
 

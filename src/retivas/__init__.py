@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from retivas.batch.cohort import Cohort
     from retivas.evaluation.folders import evaluate_folders
     from retivas.evaluation.metrics import Scores, evaluate
-    from retivas.evaluation.paired import compare
+    from retivas.evaluation.paired import compare_scores
     from retivas.eye import Eye, Segmentation
     from retivas.figures.comparison import draw_benchmark
     from retivas.figures.stages import explain
@@ -34,6 +34,7 @@ __all__ = [
     "analyze",
     "benchmark",
     "compare",
+    "compare_scores",
     "draw_benchmark",
     "evaluate",
     "evaluate_folders",
@@ -52,7 +53,7 @@ _HOMES = {
     "Scores": "evaluation.metrics",
     "Segmentation": "eye",
     "benchmark": "batch.benchmark",
-    "compare": "evaluation.paired",
+    "compare_scores": "evaluation.paired",
     "draw_benchmark": "figures.comparison",
     "evaluate": "evaluation.metrics",
     "evaluate_folders": "evaluation.folders",

@@ -52,20 +52,29 @@ def test_drives_second_observer(sets):
     [
         ("DRIVE", [0.761, 0.981, 0.961, 0.790]),
         ("STARE", [0.782, 0.965, 0.951, 0.755]),
-        ("CHASE_DB1", [0.738, 0.968, 0.939, 0.745]),
+        ("CHASE_DB1", [0.738, 0.968, 0.939, 0.750]),
     ],
 )
 def test_fcm_meets_the_papers_figures(sets, name, floor):
     assert (means(sets[name], "fcm") >= floor).all()
 
 
-def test_fcm_with_the_papers_constants(sets):
-    assert means(sets["DRIVE"], "fcm", preset="paper")[3] >= 0.74
-
-
-@pytest.mark.parametrize(("name", "floor"), [("DRIVE", 0.797), ("STARE", 0.765), ("CHASE_DB1", 0.735)])
-def test_pcnn_keeps_its_dice(sets, name, floor):
-    assert means(sets[name], "pcnn")[3] >= floor
+@pytest.mark.parametrize(
+    ("name", "method", "preset", "floor"),
+    [
+        ("DRIVE", "fcm", "paper", 0.77),
+        ("STARE", "fcm", "paper", 0.71),
+        ("CHASE_DB1", "fcm", "paper", 0.70),
+        ("HRF", "fcm", "paper", 0.65),
+        ("HRF", "fcm", "default", 0.75),
+        ("DRIVE", "pcnn", "default", 0.797),
+        ("STARE", "pcnn", "default", 0.765),
+        ("CHASE_DB1", "pcnn", "default", 0.735),
+        ("HRF", "pcnn", "default", 0.72),
+    ],
+)
+def test_each_preset_keeps_its_dice(sets, name, method, preset, floor):
+    assert means(sets[name], method, preset=preset)[3] >= floor
 
 
 def test_the_printed_network_with_a_short_search(sets):

@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 import retivas
+from retivas.imaging.field import find_field
 from retivas.methods import METHODS, load_method
+from retivas.methods.framing import Framing
 
 SETTINGS = [(method, preset) for method in METHODS if method != "net" for preset in load_method(method).PRESETS]
 
@@ -44,3 +46,11 @@ def test_faint_vessels_are_found_and_the_rim_is_not(method):
     rim = ~drawn.disc((600, 600), (300, 300), 0.43 * 600)
     far_from_vessels = cv2.dilate(vessels.view(np.uint8), np.ones((7, 7))) == 0
     assert (found & rim & far_from_vessels).sum() < 0.02 * vessels.sum()
+
+
+@pytest.mark.parametrize(("size", "width", "diameter"), [(1500, 4, 1000), (1500, 24, 540), (800, 2, 736)])
+def test_narrow_vessels_get_a_finer_frame_if_the_photo_has_the_pixels(size, width, diameter):
+    lines = np.arange(size) % (size // 12) < width
+    photo = retivas.Photo((bare_disc(size) * (1 - 0.3 * lines[:, None])).astype(np.uint8))
+    frame = Framing(diameter=540, finest_diameter=1000).frame(find_field(photo.pixels), photo)
+    assert frame.diameter == pytest.approx(diameter, rel=0.01)

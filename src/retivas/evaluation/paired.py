@@ -26,7 +26,7 @@ class Difference:
     lower: int
 
 
-def compare(first: ArrayLike, second: ArrayLike) -> Difference:
+def compare_scores(first: ArrayLike, second: ArrayLike) -> Difference:
     """Compare two methods' scores photo by photo.
 
     Parameters
@@ -45,9 +45,11 @@ def compare(first: ArrayLike, second: ArrayLike) -> Difference:
     try:
         ones, others = np.asarray(first, float), np.asarray(second, float)
     except (TypeError, ValueError) as error:
-        raise RetivasError(f"compare takes two lists of numbers: {error}") from error
+        raise RetivasError(f"compare_scores takes two lists of numbers: {error}") from error
     if ones.ndim != 1 or ones.shape != others.shape:
-        raise RetivasError(f"compare takes two lists of one length, not of shapes {ones.shape} and {others.shape}")
+        raise RetivasError(
+            f"compare_scores takes two lists of one length, not of shapes {ones.shape} and {others.shape}"
+        )
     both = np.isfinite(ones) & np.isfinite(others)
     differences = ones[both] - others[both]
     count = len(differences)
@@ -73,6 +75,6 @@ def difference_rows(
     shared = [name for name in first if name in second]
     ones, others = ([scores[name].as_row() for name in shared] for scores in (first, second))
     for metric in metrics or columns_of(ones):
-        difference = compare(*([row.get(metric, math.nan) for row in rows] for rows in (ones, others)))
+        difference = compare_scores(*([row.get(metric, math.nan) for row in rows] for rows in (ones, others)))
         if difference.photos:
             yield {"metric": metric, **asdict(difference)}

@@ -39,7 +39,7 @@ class BenchmarkResult:
         ]
 
     def compare(self, source: str, against: str, metrics: Sequence[str] = PAIRED_METRICS) -> Table:
-        """One source less another, photo by photo and inside the field, with `retivas.compare`'s columns.
+        """One source less another, photo by photo and inside the field, with `retivas.compare_scores`'s columns.
 
         Each is a name as it was given to the benchmark, or "second observer".
         """

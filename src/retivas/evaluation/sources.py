@@ -127,7 +127,8 @@ def our_methods(
 
 def pair_with_photos(folder: Path, datasets: Sequence[Dataset]) -> dict[Case, Path]:
     """The file in a folder of masks for each reported photo that has one. Subfolders may be named after the sets."""
-    files, paired = list_masks(folder), {}
+    files = list_masks(folder)
+    paired: dict[Case, Path] = {}
     for dataset in datasets:
         name = dataset.layout.name
         own = [file for file in files if _set_named_by(file) == name]

@@ -1,4 +1,4 @@
-"""A force that draws the contour to where a vessel has a set share of its own depth.
+"""The level set's force from the photo's own pixels: each pixel's depth against the deepest nearby.
 
 The filters say where a vessel is, but they blur it, and they draw a deep vessel wider than a faint one. The photo's
 own pixels say where it ends.
@@ -32,7 +32,7 @@ class LocalEdge(Parameters):
 
 
 def edge_force(green: Bytes, inside: Mask, zoom: float, refinement: float, settings: LocalEdge) -> Floats:
-    """The force on each pixel: positive within a vessel's edge, negative just outside it, and small elsewhere.
+    """The force on each pixel: it grows with the depth, and is negative below a share of the vessel's own depth.
 
     Parameters
     ----------
