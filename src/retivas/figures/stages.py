@@ -4,7 +4,6 @@ import math
 from os import PathLike
 from pathlib import Path
 
-import cv2
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -75,7 +74,8 @@ def draw_stages(photo: Photo, result: Segmentation, truth: Mask | None = None, s
     show(axes, _blanked(frame.to_working(photo.pixels), frame.inside), "photo and field")
     axes.contour(frame.inside, [0.5], colors="white", linewidths=0.6)
     for title, picture in working.stages.items():
-        inside = _resized(frame.inside, picture)
+        early = working.early_frame
+        inside = early.inside if early and picture.shape[:2] == early.shape else frame.inside
         show(next(panels), _blanked(picture, inside), title, _limits(picture, inside))
     if working.search:
         _draw_curve(next(panels), working.search)
@@ -89,19 +89,16 @@ def draw_stages(photo: Photo, result: Segmentation, truth: Mask | None = None, s
     return figure
 
 
-def _resized(inside: Mask, like: NDArray) -> Mask:
-    """A method's early stages may lie on a coarser grid than its answer."""
-    return cv2.resize(inside.view(np.uint8), like.shape[1::-1], interpolation=cv2.INTER_NEAREST).view(bool)
-
-
 def _blanked(picture: NDArray, inside: Mask) -> NDArray:
     """Outside the field, cameras print the patient's name."""
+    if picture.shape[:2] != inside.shape:
+        return picture
     return np.where(inside if picture.ndim == 2 else inside[..., None], picture, picture.min())
 
 
 def _limits(picture: NDArray, inside: Mask) -> tuple[float, float] | None:
     """Stretch the field's own range, so that the surround and a few extreme pixels do not flatten the panel."""
-    if not inside.any():
+    if picture.shape[:2] != inside.shape or not inside.any():
         return None
     low, high = np.percentile(picture[inside], [0.3, 99.7])
     return (low, high) if low < high else None

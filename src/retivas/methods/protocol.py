@@ -26,6 +26,7 @@ class VesselMap:
     search: Optimum | None = None
     class_logits: Floats | None = None  # artery against vein, and crossing, if the method tells them apart
     pixels: Bytes | None = None  # the photo on the frame, from the method net
+    early_frame: Frame | None = None  # of the first stages, if the method ends on another one
 
 
 class Method(Protocol):

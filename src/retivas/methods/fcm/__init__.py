@@ -45,7 +45,7 @@ def find_vessels(photo: Photo, field: Field, parameters: FcmParameters, rng: np.
     stages = {"green": green, **filtered.pictures(), "memberships": membership, "force": force, "level set": phi}
     strengths = search.position.reshape(parameters.clustering.clusters, -1).mean(axis=1)
     centres = {f"centre_{number}": float(strength) for number, strength in enumerate(strengths, 1)}
-    return VesselMap(fine, graded(vessels, force) * fine.inside, stages, centres, search)
+    return VesselMap(fine, graded(vessels, force) * fine.inside, stages, centres, search, early_frame=frame)
 
 
 def level_set_frame(frame: Frame, largest_diameter: int) -> Frame:
