@@ -17,7 +17,7 @@ def test_a_difference_worked_out_on_paper():
 
 def test_the_t_test_is_scipys_and_does_not_depend_on_the_order():
     first, second = np.random.default_rng(0).random((2, 20))
-    forth, back = retivas.compare_scores(first, second), retivas.compare(second, first)
+    forth, back = retivas.compare_scores(first, second), retivas.compare_scores(second, first)
     assert forth.p_t_test == back.p_t_test == pytest.approx(stats.ttest_rel(first, second).pvalue)
     assert (forth.low, forth.higher) == (-back.high, back.lower)
 
