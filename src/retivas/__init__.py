@@ -7,9 +7,14 @@ from retivas.errors import PhotoError, RetivasError
 from retivas.version import __version__
 
 if TYPE_CHECKING:
+    from retivas.batch.benchmark import benchmark
     from retivas.batch.cohort import Cohort
+    from retivas.evaluation.folders import evaluate_folders
     from retivas.evaluation.metrics import Scores, evaluate
+    from retivas.evaluation.paired import compare_scores
     from retivas.eye import Eye, Segmentation
+    from retivas.figures.comparison import draw_benchmark
+    from retivas.figures.stages import explain
     from retivas.io.photos import Photo
     from retivas.pipeline import analyze, segment
     from retivas.store.frames import read_results
@@ -27,8 +32,13 @@ __all__ = [
     "Study",
     "__version__",
     "analyze",
+    "benchmark",
     "compare",
+    "compare_scores",
+    "draw_benchmark",
     "evaluate",
+    "evaluate_folders",
+    "explain",
     "read_results",
     "segment",
     "write_study",
@@ -42,7 +52,12 @@ _HOMES = {
     "Photo": "io.photos",
     "Scores": "evaluation.metrics",
     "Segmentation": "eye",
+    "benchmark": "batch.benchmark",
+    "compare_scores": "evaluation.paired",
+    "draw_benchmark": "figures.comparison",
     "evaluate": "evaluation.metrics",
+    "evaluate_folders": "evaluation.folders",
+    "explain": "figures.stages",
     "segment": "pipeline",
     "read_results": "store.frames",
     **dict.fromkeys(("Change", "Study", "compare", "write_study"), "study"),

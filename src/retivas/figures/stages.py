@@ -1,6 +1,8 @@
 """Every stage of a method on one photo."""
 
 import math
+from os import PathLike
+from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,13 +11,53 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from retivas.arrays import Mask
-from retivas.evaluation.metrics import evaluate
+from retivas.evaluation.metrics import MaskSource, evaluate, read_map
 from retivas.eye import Segmentation
-from retivas.figures.style import COLOURS, add_error_legend, error_picture, show
-from retivas.io.photos import Photo
+from retivas.figures.style import COLOURS, add_error_legend, check_figure_name, error_picture, save, show
+from retivas.io.masks import to_mask
+from retivas.io.models import ModelPath
+from retivas.io.photos import Photo, PhotoSource
+from retivas.methods import DEFAULT_METHOD, ParameterSource
 from retivas.optimize.optimum import Optimum
+from retivas.pipeline import segment
 
 _PANEL_INCHES = 3.4
+
+
+def explain(
+    photo: PhotoSource,
+    method: str = DEFAULT_METHOD,
+    *,
+    truth: MaskSource | None = None,
+    output: str | PathLike[str] | None = None,
+    preset: str = "default",
+    parameters: ParameterSource = None,
+    seed: int = 0,
+    model: ModelPath = None,
+) -> Figure:
+    """Draw every stage of a method on one photo, as ``retivas explain`` does.
+
+    Parameters
+    ----------
+    photo, method, preset, parameters, seed, model
+        As for `retivas.segment`.
+    truth : (H, W) array or path, optional
+        With it, a last panel shows hits, misses and false alarms.
+    output : path, optional
+        A .png, .pdf or .svg file to write. Only an earlier figure by retivas is replaced.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
+    if output:
+        check_figure_name(Path(output))
+    picture, labels = Photo(photo), None if truth is None else to_mask(read_map(truth))
+    result = segment(picture, method, preset=preset, parameters=parameters, seed=seed, model=model)
+    figure = draw_stages(picture, result, labels, f"{preset} preset{', changed' if parameters else ''}")
+    if output:
+        save(figure, Path(output))
+    return figure
 
 
 def draw_stages(photo: Photo, result: Segmentation, truth: Mask | None = None, setting: str = "") -> Figure:
@@ -32,7 +74,9 @@ def draw_stages(photo: Photo, result: Segmentation, truth: Mask | None = None, s
     show(axes, _blanked(frame.to_working(photo.pixels), frame.inside), "photo and field")
     axes.contour(frame.inside, [0.5], colors="white", linewidths=0.6)
     for title, picture in working.stages.items():
-        show(next(panels), _blanked(picture, frame.inside), title, _limits(picture, frame.inside))
+        early = working.early_frame
+        inside = early.inside if early and picture.shape[:2] == early.shape else frame.inside
+        show(next(panels), _blanked(picture, inside), title, _limits(picture, inside))
     if working.search:
         _draw_curve(next(panels), working.search)
     show(next(panels), frame.to_working(result.vessels * np.uint8(255)), "vessels", (0, 255))
