@@ -28,7 +28,18 @@ _UNCLASSED = Doubt(Flag.UNCLASSED_VESSELS, "some vessels have no class, and coun
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Segmentation:
-    """``vessels``, ``field`` and ``score`` have the upright photo's size. ``working`` has the method's own stages."""
+    """What `segment` returns. Arrays have the upright photo's height and width.
+
+    Attributes:
+        photo: the `Photo` that was segmented.
+        vessels: boolean, true on vessels.
+        field: boolean, true where the picture shows the retina.
+        method: the name of the method that ran.
+        parameters: all of its parameters, which can be given to another call.
+        working: the method's own work. ``working.stages`` has each stage's picture by title, ``working.chosen`` what
+            its search chose for this photo, and ``working.search.curve`` how that converged.
+        picture_kind: ``"colour"``, ``"grey"``, ``"ultra-wide"`` and so on.
+    """
 
     photo: Photo
     vessels: Mask
@@ -55,9 +66,12 @@ class Segmentation:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Eye(Segmentation):
-    """A segmentation with what was learnt from it. What could not be had is None, with the reason in ``notes``.
+    """What `analyze` returns: a `Segmentation` with the classes, the landmarks and the measurements.
 
-    ``origins`` says which of "vessels", "artery_vein", "disc", "cup" and "fovea" a person `SUPPLIED` or `EDITED`.
+    What could not be had is None, with the reason in ``notes``. It can be pickled.
+
+    Attributes:
+        origins: which of "vessels", "artery_vein", "disc", "cup" and "fovea" a person "supplied" or "edited".
     """
 
     retina: "Retina"
@@ -89,10 +103,12 @@ class Eye(Segmentation):
 
     @property
     def notes(self) -> tuple[str, ...]:
+        """In words, why any value is None or in doubt."""
         return tuple(doubt.message for doubt in self.all_doubts)
 
     @property
     def flags(self) -> tuple[str, ...]:
+        """The fixed codes of those reasons."""
         return tuple(dict.fromkeys(str(doubt.flag) for doubt in self.all_doubts))
 
     @cached_property
@@ -135,12 +151,14 @@ class Eye(Segmentation):
 
     @cached_property
     def disc(self) -> Mask | None:
+        """Boolean, true on the optic disc."""
         if self.landmarks.disc and self.supplied_disc is not None:
             return self.supplied_disc
         return self.landmarks.disc.mask(self.photo.shape) & self.field if self.landmarks.disc else None
 
     @cached_property
     def cup(self) -> Mask | None:
+        """Boolean, true on the cup."""
         return (
             None
             if self.disc is None or not self.landmarks.cup

@@ -11,6 +11,7 @@ class Flag(StrEnum):
     TOO_FEW_PIXELS = "too_few_pixels"
     LOW_QUALITY = "low_quality"
     HIDDEN_TRUNK = "hidden_trunk"
+    HIDDEN_PART = "hidden_part"
     CUT_OFF_TRUNK = "cut_off_trunk"
     DOUBTFUL_CLASS = "doubtful_class"
     DOUBTFUL_DISC = "doubtful_disc"
@@ -48,6 +49,7 @@ WITHHOLDING = frozenset(
         Flag.TOO_FEW_PIXELS,
         Flag.LOW_QUALITY,
         Flag.HIDDEN_TRUNK,
+        Flag.HIDDEN_PART,
         Flag.CUT_OFF_TRUNK,
         Flag.DOUBTFUL_CLASS,
         Flag.DOUBTFUL_DISC,

@@ -44,11 +44,22 @@ def segment(
     model: ModelPath = None,
     device: str = CPU,
 ) -> Segmentation:
-    """Find the vessels in a photo: a path, an RGB or grey array, or a `Photo`.
+    """Find the vessels in a photo.
 
-    ``parameters`` changes the preset: a mapping, the path of a TOML file, or a whole parameter set. ``model`` is a file
-    from ``retivas train``, for the method ``net``. The same photo, parameters and seed give the same result.
-    ``device`` is where the network runs: "cpu", or "gpu" if ONNX Runtime has a provider for one.
+    The same photo, parameters and seed give the same result.
+
+    Args:
+        photo: a path, a `Photo`, or an array of shape (height, width) or (height, width, 3) in RGB order. It may
+            have any bit depth, and from 64 pixels a side to 100 megapixels.
+        method: ``"net"``, ``"pcnn"`` (Ou et al. 2025), ``"fcm"`` (Memari et al. 2019), or a classical method.
+        preset: ``"default"``; or for ``pcnn`` and ``fcm``, ``"paper"`` for the paper's stages and constants.
+        parameters: changes to the preset: a mapping, the path of a TOML file, or an earlier result's ``parameters``.
+        seed: a whole number from 0, for the methods that search.
+        model: a file from ``retivas train``, for the method ``net``.
+        device: where the network runs: ``"cpu"``, or ``"gpu"`` if ONNX Runtime has a provider for one.
+
+    Raises:
+        PhotoError: if the photo cannot be read, or is blank.
     """
     chosen, photo = choose_parameters(method, preset, parameters), Photo(photo)
     return _find_vessels(photo, find_field(photo.pixels), method, chosen, seed, model, device)
@@ -77,8 +88,23 @@ def analyze(
 ) -> Eye:
     """Find the vessels as `segment` does, then arteries and veins, the disc, cup and fovea, and all measurements.
 
-    ``vessels``, ``artery_vein`` and ``disc``, as arrays or paths, and ``fovea``, as (x, y), replace those stages.
-    ``pixel_size_um`` and ``eye`` ("left" or "right") win over a DICOM header.
+    It takes the arguments of `segment`, and these.
+
+    Args:
+        landmark_model: a file from ``retivas train --task landmarks``.
+        tree_model: a file from ``retivas train --task trees``.
+        pixel_size_um: the side of a pixel on the retina, 0.5 to 150. It wins over a DICOM header.
+        eye: ``"left"`` or ``"right"``. It wins over a DICOM header and over what the picture looks like.
+        disc_diameter_um: with no pixel size, assume a disc of this diameter, 1000 to 3000.
+        field_angle: with no pixel size, take it from the camera's angle across its field, 10 to 70 degrees.
+        axial_length_mm: the eye's length, 15 to 40, which corrects that size (Bennett et al. 1994).
+        vessels: your own vessel mask, as a path or an array of the photo's height and width.
+        artery_vein: your own map, likewise, in RGB: red artery, blue vein, green crossing, white unknown.
+        disc: your own mask of the disc. An empty one says that there is none.
+        fovea: your own (x, y), in pixels from the centre of the top left pixel.
+
+    Raises:
+        PhotoError: if the photo cannot be read, or is no fundus photo and you gave no mask.
     """
     chosen, network = choose_parameters(method, preset, parameters), load_model(model, device=device)
     photo = Photo(photo)

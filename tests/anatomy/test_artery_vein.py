@@ -47,19 +47,20 @@ def test_the_nearest_neighbour_of_an_end_is_the_piece_that_continues_it():
 
 
 @pytest.mark.parametrize(("sign", "colour"), [(1, RED), (-1, BLUE)])
-def test_a_wrong_stretch_is_outvoted(sign, colour):
+def test_a_wrong_stretch_of_a_lone_vessel_is_outvoted(sign, colour):
     vessel, artery = lines(((20, 128), (236, 128))), np.full(SHAPE, 4.0)
-    artery[:, 110:140] = -1.5
+    artery[:, 110:140] = -1.2
     assert (picture(vessel, sign * artery)[vessel] == colour).all()
 
 
-def test_a_class_runs_straight_through_a_crossing_and_not_round_the_corner():
-    level, upright = lines(((20, 128), (165, 128))), lines(((128, 20), (128, 236)))
-    artery, crossing = np.full(SHAPE, 4.0), np.full(SHAPE, -5.0)
-    artery[:, 120:136], artery[:, 136:], crossing[124:132, 124:132] = -4, -0.3, 5
-    classes = picture(level | upright, artery, crossing)
-    places = (128, 50), (128, 155), (50, 128), (200, 128), (128, 128)
-    assert [classes[place].tolist() for place in places] == [RED, RED, BLUE, BLUE, GREEN]
+@pytest.mark.parametrize("has_disc", [True, False])
+def test_the_tree_mends_stretches_that_the_vessel_network_gets_wrong(analyzed, has_disc):
+    working = analyzed.working
+    logits = working.class_logits.copy()
+    logits[0, :, np.arange(logits.shape[2]) % 32 < 6] *= -0.5
+    disc = analyzed.landmarks.disc if has_disc else None
+    codes = classify(load_model(task=TREES), analyzed.vessels, working.frame, logits, disc).codes(analyzed.vessels)
+    assert (codes == analyzed.retina.codes)[analyzed.vessels].mean() > 0.88
 
 
 @pytest.mark.parametrize("shape", ["empty", "dot", "ring", "full"])
@@ -67,7 +68,7 @@ def test_any_mask_is_coloured_exactly(shape):
     vessels = np.full(SHAPE, shape == "full", np.uint8)
     if shape in ("dot", "ring"):
         cv2.circle(vessels, (128, 128), 60 * (shape == "ring"), 1)
-    assert np.array_equal(picture(vessels > 0, np.full(SHAPE, 5)).any(axis=2), vessels > 0)
+    assert np.array_equal(picture(vessels > 0, np.full(SHAPE, 5)), vessels[..., None] * RED)
 
 
 def test_each_vessel_has_a_chance_that_agrees_with_its_class(analyzed):

@@ -70,6 +70,22 @@ def test_a_caption_bar_is_no_part_of_the_field(photo):
     assert field[:397].all() and not field[402:].any()
 
 
+@pytest.mark.parametrize("level", [128, 255])
+def test_a_light_caption_bar_is_cut_off_a_round_field(photo, level):
+    picture = photo.copy()
+    picture[730:] = level
+    cv2.putText(picture, "DOE, J. 1970", (280, 770), cv2.FONT_HERSHEY_SIMPLEX, 1, (0, 0, 0), 2)
+    field = find_field(picture).mask((800, 800))
+    assert field[700, 400] and not field[733:].any()
+
+
+def test_a_field_that_is_partly_wiped_out_has_no_density(photo):
+    picture = photo.copy()
+    picture[520:] = cv2.medianBlur(photo, 61)[520:]
+    eye = retivas.analyze(picture)
+    assert "hidden_part" in eye.flags and eye.measurements["vessel_density"] is None
+
+
 def test_both_commands_name_the_kind_even_of_a_failure(retivas_command, read_table, photo, tmp_path):
     bare = cv2.circle(np.zeros((400, 400, 3), np.uint8), (200, 200), 190, (190, 90, 40), -1)
     for name, pixels in (("a.png", photo[::2, ::2]), ("b.png", photo[::2, ::2, 1]), ("c.png", bare)):

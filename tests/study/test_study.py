@@ -161,6 +161,7 @@ def test_visits_and_error_columns():
         "Year 2",
         "year 10",
     ]
+    assert in_order(["1 year", "6 months", "baseline", "W2"]) == ["baseline", "W2", "6 months", "1 year"]
     assert [*map(error_column, ["avr", "crae_c_um", "crve_temporal_px"])] == [
         "avr_se",
         "crae_se_c_um",

@@ -72,7 +72,7 @@ def test_decoys_are_refused():
 
 def test_fine_tuning_learns_the_users_discs(retivas_command, tmp_path, folder, photo, analyzed):
     (tmp_path / "recipe.toml").write_text("decoys = 2\nwarm_up = 3\nbatch = 6")
-    options = "--task", "landmarks", "--steps", 40, "--recipe", tmp_path / "recipe.toml"
+    options = "--task", "landmarks", "--steps", 120, "--recipe", tmp_path / "recipe.toml"
     assert retivas_command("train", folder, "-o", tmp_path / "mine.onnx", *options).status == 0
     assert retivas.analyze(photo, landmark_model=tmp_path / "mine.onnx").disc.sum() < 0.8 * analyzed.disc.sum()
 

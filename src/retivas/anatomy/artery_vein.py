@@ -19,6 +19,7 @@ from retivas.io.models import Model
 
 _SURE_LOGIT = 1.5  # only a pixel this sure may differ from its branch, as where two vessels share one centreline
 _CELL = 4  # working pixels
+_FEWEST_PIECES = 40  # the graph network knows whole trees, and is unreliable on a few loose lines
 _MOST_PIECES = 6000  # five times a large eye's; more is noise, and would take minutes
 
 
@@ -63,7 +64,9 @@ def classify(model: Model, vessels: Mask, frame: Frame, class_logits: Floats, di
     columns = pixels - rows * frame.shape[1]  # several times as fast as np.divmod
     pieces, artery = cut_into_pieces(evidence.vessels), evidence.artery
     if 0 < len(pieces) <= _MOST_PIECES:
-        offset, gain, _ = model(*describe(pieces, evidence))
+        offset, gain = np.zeros(len(pieces)), np.ones(len(pieces))
+        if len(pieces) >= _FEWEST_PIECES:
+            offset, gain, _ = model(*describe(pieces, evidence))
         on_centrelines = offset[pieces.owners] + gain[pieces.owners] * values_at(artery, pieces.points)
         branches = pieces.branches[pieces.owners]
         of_branch = np.bincount(branches, on_centrelines) / np.bincount(branches)

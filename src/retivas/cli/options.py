@@ -1,19 +1,11 @@
 """Options that several commands share."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from retivas.methods import METHODS
-
-
-class Format(StrEnum):
-    TABLE = "table"
-    CSV = "csv"
-    JSON = "json"
-
 
 METHOD_CHOICES = ", ".join(METHODS)
 Method = Annotated[str, typer.Option(metavar="NAME", help=f"One of {METHOD_CHOICES}.")]
@@ -31,5 +23,4 @@ TreeModel = Annotated[
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same masks.")]
 Device = Annotated[str, typer.Option(metavar="cpu|gpu", help="Where the networks run. A GPU needs onnxruntime-gpu.")]
 Jobs = Annotated[int | None, typer.Option("--jobs", "-j", min=1, help="Cores to use. Default: all that help.")]
-ReportFormat = Annotated[Format | None, typer.Option("--format", help="Default: the output's extension, or table.")]
 ReportFile = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: standard output.")]

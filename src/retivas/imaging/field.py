@@ -5,7 +5,7 @@ restores a rim lost in shadow, and leaves out tabs and date stamps. Lengths here
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import cv2
@@ -49,8 +49,12 @@ def find_field(pixels: Bytes) -> Field:
 
     found = _find_outline(small) or _find_circle_by_edges(small)
     found = found or _without_bars(small)
-    if found is None:
+    top, bottom = _light_bar(small), _light_bar(small[::-1])
+    if found is None and not (top or bottom):
         return whole_picture((height, width))
+    found = found or whole_picture((size[1], size[0]))
+    if top or bottom:
+        found = replace(found, outline=found.outline.clip([-1, top - 0.5], [size[0], size[1] - bottom - 0.5]))
     scale = np.array([width, height]) / size
     outline = ((found.outline + 0.5) * scale - 0.5).clip(-0.5, [width - 0.5, height - 0.5])
     if np.ptp(outline, axis=0).min() < 32:
@@ -61,6 +65,17 @@ def find_field(pixels: Bytes) -> Field:
 def whole_picture(shape: tuple[int, int]) -> Field:
     height, width = shape
     return Field(np.array([[0, 0], [width, 0], [width, height], [0, height]]) - 0.5, float(np.hypot(height, width)))
+
+
+def _light_bar(small: Bytes) -> int:
+    """The rows of a white or grey caption bar along the top, which may cover a part of the field."""
+    colour, opposite = small[0, 0].astype(int), small[-1, [0, -1]].astype(int)
+    if colour.min() < 40 or np.ptp(colour) > 10 or np.abs(opposite - colour).max(axis=1).min() < 20:
+        return 0
+    is_like = np.abs(small[: len(small) // 3] - colour).max(axis=2) < 6
+    is_bar = (is_like.mean(axis=1) > 0.4) & is_like[:, 0] & is_like[:, -1]
+    rows = int(is_bar.argmin())
+    return rows + 1 if rows > 2 and is_like[rows + 1 : rows + 3].mean() < 0.1 else 0
 
 
 def _without_bars(small: Bytes) -> Field | None:

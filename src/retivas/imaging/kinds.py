@@ -81,11 +81,11 @@ def _has_two_fields(lit: Bytes, inside: Mask, field: Field) -> bool:
     if field.is_round and np.count_nonzero(lit.view(bool) & ~inside) < 0.1 * np.count_nonzero(inside):
         return False  # also where a shadow splits it in two
     depths = cv2.distanceTransform(np.pad(lit, 1), cv2.DIST_L2, 3)[1:-1, 1:-1]
-    count, _, stats, _ = cv2.connectedComponentsWithStats((depths > 0.75 * depths.max()).view(np.uint8))
+    count, _, stats, _ = cv2.connectedComponentsWithStats((depths > 0.6 * depths.max()).view(np.uint8))
     if count < 3 or depths.max() < 0.2 * min(lit.shape):
         return False
-    is_round = stats[1:, cv2.CC_STAT_AREA] < 0.35 * depths.max() ** 2
-    return bool(is_round.sum() > 1 and lit.mean() > 0.45 and _corners_are_dark(lit))
+    is_round = stats[1:, cv2.CC_STAT_AREA] < 0.9 * depths.max() ** 2
+    return bool(is_round.sum() > 1 and lit.mean() > 0.3 and _corners_are_dark(lit))
 
 
 def _corners_are_dark(lit: Bytes) -> bool:

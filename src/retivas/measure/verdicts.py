@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import cv2
 import numpy as np
 
 from retivas.flags import Doubt, Flag
@@ -20,6 +21,7 @@ _LEAST_QUALITY_FOR_WIDTHS, _LEAST_QUALITY_FOR_MAP = 0.5, 0.64
 _MOST_CUT_OFF = 0.2  # of the way round the disc
 _MOST_CLASS_ERROR, _MOST_CLASS_ERROR_OF_AVR = 0.08, 0.12
 _LEAST_DISC_IN_PICTURE, _LEAST_DISC_FOR_TEMPORAL = 0.9, 0.5  # of its outline
+_BARE_DISTANCE, _MOST_BARE = 0.1, 0.08  # shares of the field's diameter, and of its area
 _LARGEST_DISC = 0.35  # of the field's diameter
 
 _TOO_FEW_PIXELS = Doubt(Flag.TOO_FEW_PIXELS, "the photo has too few pixels")
@@ -31,6 +33,7 @@ _ALTERED = {
     Kind.EXCHANGED: "its red and blue are exchanged, which spoils a JPEG's detail; give the photo in RGB order",
 }
 _NARROW_FIELD = Doubt(Flag.NARROW_FIELD, "the picture shows little more than the disc")
+_HIDDEN_PART = Doubt(Flag.HIDDEN_PART, "a large part of the field shows no vessels")
 _DISC_CUT = Doubt(Flag.DOUBTFUL_DISC, "the rim of the picture cuts the disc")
 _CUT_OFF = Doubt(Flag.CUT_OFF_TRUNK, "the rim of the picture cuts trunks off before they can be measured")
 _HIDDEN = Doubt(Flag.HIDDEN_TRUNK, "a trunk seems to be hidden or lost near the disc")
@@ -61,6 +64,8 @@ def doubts_of_map(retina: Retina, kind: str, zone: Zone) -> Iterator[Doubt]:
         yield from doubts_of_photo(retina, _LEAST_QUALITY_FOR_MAP)
         if retina.landmarks.disc and retina.disc.diameter > _LARGEST_DISC * retina.field_of_view.diameter:
             yield _NARROW_FIELD
+        if _bare_share(retina) > _MOST_BARE:
+            yield _HIDDEN_PART
         if retina.landmarks.disc and retina.codes is not None and has_hidden_trunk(retina):
             yield _HIDDEN
     yield from doubts_of_disc(retina) if zone.radii else ()
@@ -97,6 +102,15 @@ def doubts_of_photo(retina: Retina, least_quality: float = _LEAST_QUALITY_FOR_WI
     }
     is_poor = not retina.has_own_vessels and (retina.quality or 0) < least_quality
     return [doubt for doubt, holds in tests.items() if holds] or [_LOW_QUALITY] * is_poor
+
+
+@remembered
+def _bare_share(retina: Retina) -> float:
+    """Of the field, far from any vessel."""
+    frame, step = retina.frame, max(retina.frame.shape) // 200 + 1
+    is_free = (retina.mask(VESSEL)[::step, ::step] < 60).view(np.uint8)
+    distances = cv2.distanceTransform(is_free, cv2.DIST_L2, 3)[frame.inside[::step, ::step]]
+    return float(np.mean(distances > _BARE_DISTANCE * frame.diameter / step))
 
 
 @remembered

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 def read_results(output: str | PathLike[str]) -> "DataFrame":
     """The rows of results.csv, at full precision and with the right types. It needs pandas.
 
-    Measurements are floats, counts are integers that may be missing, and the rest is text. So are the manifest's
-    columns, which keeps an id such as ``007`` as it is. Columns in micrometres are left out if no photo has a scale.
+    Measurements are floats, counts are integers that may be missing, and the rest is text. An ``id`` such as
+    ``007`` stays text. Another column of the manifest is numbers if all its cells are, with no leading zeros. Columns in micrometres are left out if no photo has a scale.
     """
     try:
         import pandas as pd
@@ -32,9 +32,14 @@ def read_results(output: str | PathLike[str]) -> "DataFrame":
             [folder.row(entry.name) for entry in index.entries()], columns=index.state("columns"), dtype=object
         )
         units = {row["column"]: row["unit"] for row in index.state("dictionary") if row["file"] == TABLE}
-        units |= dict.fromkeys(index.state("manifest columns"), "text")
+        manifest_columns = set(index.state("manifest columns"))
+        units |= dict.fromkeys(manifest_columns, "text")
     types = {name: {"text": "string", "count": "Int64"}.get(units.get(name, ""), "float64") for name in table}
     table = table.mask(table == "", None).astype(types)
+    for name in manifest_columns - {"id"}:
+        numbers = pd.to_numeric(table[name], errors="coerce")
+        if numbers.count() == table[name].count() > 0 and not table[name].str.match(r"0\d").any():
+            table[name] = numbers
     has_scale = "pixel_size_um" in table and table["pixel_size_um"].notna().any()
     return (
         table

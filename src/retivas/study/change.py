@@ -3,17 +3,18 @@
 from dataclasses import astuple, dataclass, field
 
 from retivas.arrays import Floats, Points
-from retivas.errors import PhotoError
+from retivas.errors import PhotoError, RetivasError
 from retivas.eye import Eye
 from retivas.flags import Flag
-from retivas.measure.retina import KINDS, Retina
-from retivas.measure.verdicts import doubts_of_photo
+from retivas.imaging.kinds import WHY_UNMEASURED
+from retivas.measure.retina import KINDS, VESSEL, WHOLE, Retina
+from retivas.measure.verdicts import doubts_of_widths
 from retivas.statistics import Estimate
 from retivas.study.alignment import Alignment, align
 from retivas.study.tortuosity_change import tortuosity_changes
 from retivas.study.width_change import width_changes
 
-NOT_THE_SAME = "the vessels do not match: these are two eyes, or the photos have too little in common"
+_NOT_THE_SAME = "the vessels do not match: these are two eyes, or the photos have too little in common"
 CHANGE_COLUMNS = [
     *(
         f"{kind}_{name}_change{end}"
@@ -34,6 +35,7 @@ class Change:
         tortuosities: the difference in arc over chord.
         places: where widths were compared, as x + iy in the first photo.
         local_widths: the change of width about each of those places.
+        note: a warning if a photo is very blurred, or else empty.
     """
 
     alignment: Alignment = field(repr=False)
@@ -41,6 +43,7 @@ class Change:
     tortuosities: dict[str, Estimate]
     places: Points = field(repr=False)
     local_widths: Floats = field(repr=False)
+    note: str = ""
 
     @property
     def row(self) -> dict[str, float | None]:
@@ -59,17 +62,24 @@ def compare(first: Eye, second: Eye) -> Change:
     Raises:
         PhotoError: if the photos cannot be aligned, or either is too poor for widths.
     """
-    if not (alignment := align(first.retina, second.retina)):
-        raise PhotoError(NOT_THE_SAME)
-    return measure_change(first.retina, second.retina, alignment)
+    if not (isinstance(first, Eye) and isinstance(second, Eye)):
+        raise RetivasError("compare takes two results of analyze")
+    return measure_change(first.retina, second.retina, align(first.retina, second.retina))
 
 
-def measure_change(first: Retina, second: Retina, alignment: Alignment) -> Change:
-    for title, retina in (("first", first), ("second", second)):
-        # Blur is fitted, and widens the interval.
-        for doubt in (each for each in doubts_of_photo(retina) if each.flag != Flag.BLURRED):
-            raise PhotoError(f"in the {title}, {doubt.message}")
+def measure_change(first: Retina, second: Retina, alignment: Alignment | None) -> Change:
+    photos, note = (("first", first), ("second", second)), ""
+    for title, retina in photos:
+        if reason := WHY_UNMEASURED.get(retina.picture_kind):
+            raise PhotoError(f"the {title} photo cannot be measured, as {reason}")
+    if alignment is None:
+        raise PhotoError(_NOT_THE_SAME)
+    for title, retina in photos:
+        for doubt in doubts_of_widths(retina, VESSEL, WHOLE):
+            if doubt.flag != Flag.BLURRED:
+                raise PhotoError(f"in the {title}, {doubt.message}")
+            note = f"the {title} photo is very blurred, so go by the interval"
     widths, places, local = width_changes(first, second, alignment)
     if not widths:
         raise PhotoError("too few vessels can be measured in both photos")
-    return Change(alignment, widths, tortuosity_changes(first, second, alignment), places, local)
+    return Change(alignment, widths, tortuosity_changes(first, second, alignment), places, local, note)

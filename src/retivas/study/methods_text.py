@@ -35,7 +35,14 @@ _REFERENCES = {
 }
 
 
-def methods_paragraph(photos: Sequence[StudyPhoto], settings: Mapping[str, Any], rule: Rule, has_repeats: bool) -> str:
+def methods_paragraph(
+    photos: Sequence[StudyPhoto],
+    settings: Mapping[str, Any],
+    rule: Rule,
+    has_repeats: bool,
+    has_changes: bool,
+    has_groups: bool,
+) -> str:
     """``photos`` are all that were given."""
     analysed = [photo for photo in photos if photo.row["status"] == "ok"]
     used = [photo for photo in analysed if not photo.reason]
@@ -43,10 +50,12 @@ def methods_paragraph(photos: Sequence[StudyPhoto], settings: Mapping[str, Any],
         *_software(used, settings),
         "The central retinal artery and vein equivalents (CRAE, CRVE) were calculated from the six widest arteries and "
         "veins at 2 to 3 disc radii from the disc's centre (Knudtson et al. 2003), and their temporal forms from the "
-        "three widest on the fovea's side. AVR is CRAE over CRVE.",
+        "three widest on the fovea's side. Vessels were chosen where they enter that zone, at 1.85 to 2.5 radii. AVR is "
+        "CRAE over CRVE. Tortuosity is arc over chord, density is the vessels' share of the field, the fractal "
+        "dimension is by box counting, and the cup-to-disc ratio is vertical.",
         *_scale(used, settings.get("supplied", {})),
         *_checks(analysed, used),
-        "Photos of one eye at one visit were averaged, with calibres weighted by their standard errors. "
+        "Photos of one eye at one visit were averaged, with calibres weighted by inverse variance. "
         f"A person's value was {RULES[rule]}.",
     ]
     if has_repeats:
@@ -54,6 +63,13 @@ def methods_paragraph(photos: Sequence[StudyPhoto], settings: Mapping[str, Any],
             "Agreement is given as the one-way intraclass correlation (Shrout and Fleiss 1979) and as 95 % limits of "
             "agreement (Bland and Altman 1986)."
         )
+    if has_changes:
+        sentences.append(
+            "For change, two photos of one eye were aligned by their vessels, and widths were compared at the same "
+            "places, allowing for magnification and blur."
+        )
+    if has_groups:
+        sentences.append("Groups were compared by Welch's t test, with each person counted once.")
     return " ".join(sentences)
 
 

@@ -75,6 +75,7 @@ def panels(draw: Callable[[Axes, Any], None], data: Mapping[str, Any], x: str = 
 
 def histogram(axes: Axes, values: Floats) -> None:
     axes.stairs(*np.histogram(values, int(np.clip(len(values) ** 0.5, 5, 40))), fill=True, color=COLOURS[0])
+    axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
 
 
 def scatter(axes: Axes, points: Floats) -> None:

@@ -110,6 +110,10 @@ def _combined(level: Level, groups: list[list[int]], by_errors: bool) -> Level:
     weights = np.isfinite(values).astype(float)
     if by_errors:  # as shares of the values, or low values would count for more
         weights[:, measured] *= np.nan_to_num((values[:, measured] / values[:, errors]) ** 2, nan=1)
+    # Blur and quality are those of the photos that gave a calibre, if any did.
+    has_calibre = np.isfinite(level["crve_temporal_px"]) | np.isfinite(level["crve_px"])
+    for name in places.keys() & _OF_PHOTO:
+        weights[:, places[name]] *= has_calibre[np.concatenate(groups)] + 1e-12
     totals = np.add.reduceat(weights, starts)
     totals[totals == 0] = np.nan
     combined = np.add.reduceat(np.nan_to_num(values) * weights, starts) / totals

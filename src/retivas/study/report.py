@@ -1,9 +1,10 @@
 """The study's report: one printable page that needs no other file."""
 
 import base64
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ _STYLE = """
 body { font: 14px/1.45 system-ui, sans-serif; color: #16202a; max-width: 58em; margin: 2em auto; padding: 0 1em }
 h2 { margin-top: 1.8em; break-after: avoid } img { width: 100% } img, tr { break-inside: avoid }
 table { border-collapse: collapse; width: 100%; margin: 1em 0; font-variant-numeric: tabular-nums }
-th, td { border-bottom: 1px solid #d5dbe1; padding: .2em .6em; text-align: left; overflow-wrap: anywhere }
+th, td { border-bottom: 1px solid #d5dbe1; padding: .2em .6em; text-align: left; overflow-wrap: break-word }
 .note { border-left: 4px solid #d55e00; padding-left: .8em }
 @media print { body { margin: 0; font-size: 9pt } }
 """
@@ -38,13 +39,15 @@ class Report:
         self._flow()
         self._distributions()
         if by:
-            self._heading(f"Groups by {by}", "Each person counts once, at their first visit.")
+            self._heading(f'Groups of the column "{by}"', "Each person counts once, at their first visit.")
             self._groups("groups", summaries.labels_by(self._people, by))
         has_repeats = self._agreements()
         self._confounders()
         self._reviews()
         self._changes()
-        paragraph = methods_paragraph(cohort.given, cohort.settings, cohort.rule, has_repeats)
+        paragraph = methods_paragraph(
+            cohort.given, cohort.settings, cohort.rule, has_repeats, bool(cohort.changes), bool(by)
+        )
         self._heading("Methods", paragraph)
         self._parts += ["<ol>", *(f"<li>{escape(each)}</li>" for each in references(paragraph)), "</ol>"]
 
@@ -189,15 +192,17 @@ class Report:
         self._heading(
             "Change between photos",
             f"{compared} of {len(changes)} pairs were compared; changes.csv has each. "
-            "Here, a person counts once, by the mean of their pairs.",
+            "Here, a person counts once, by the mean of their pairs that are not too blurred.",
         )
+        by_person = defaultdict[tuple[str, str], dict[str, list[float]]](dict)
+        for row, kind in product((each for each in changes if not each["message"]), ("artery", "vein")):
+            if (change := row[f"{kind}_width_change"]) is not None:
+                when = "Within one visit" if row["first_visit"] == row["second_visit"] else "From visit to visit"
+                by_person[when, kind].setdefault(row["id"], []).append(100 * change)
         rows = []
-        for kind in ("artery", "vein"):
-            by_person: dict[str, list[float]] = {}
-            for row in (each for each in changes if each.get(f"{kind}_width_change") is not None):
-                by_person.setdefault(row["id"], []).append(100 * row[f"{kind}_width_change"])
-            means = [np.mean(each) for each in by_person.values()]
-            rows.append((f"{kind.capitalize()} width, %", len(means), mean_of(means) if len(means) > 1 else None))
+        for (when, kind), people in sorted(by_person.items()):
+            means = [np.mean(each) for each in people.values()]
+            rows.append((f"{when}: {kind} width, %", len(means), mean_of(means) if len(means) > 1 else means[0]))
         self._table(["Change of", "People", "Mean (95 % interval)"], rows)
 
     def _heading(self, title: str, text: str) -> None:

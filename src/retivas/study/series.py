@@ -14,7 +14,7 @@ from retivas.overrides import Edit, apply_overrides
 from retivas.store.eyes import restore
 from retivas.store.results import Result
 from retivas.study.alignment import Alignment, align
-from retivas.study.change import NOT_THE_SAME, measure_change
+from retivas.study.change import measure_change
 from retivas.study.change_picture import draw_change
 from retivas.study.photos import OTHER_EYE, UNMATCHED, UNSURE_EYE
 
@@ -119,9 +119,9 @@ class _Series:
 
     def _compare(self, first: int, second: int) -> Pair:
         try:
-            if not (alignment := self._align(first, second)):
-                raise PhotoError(NOT_THE_SAME)
-            change = measure_change(self._eye(first).retina, self._eye(second).retina, alignment)
+            change = measure_change(self._eye(first).retina, self._eye(second).retina, self._align(first, second))
         except PhotoError as error:
             return Pair(first, second, {"status": "failed", "message": str(error)})
-        return Pair(first, second, {"status": "ok", **change.row}, draw_change(self._eye(first), change))
+        return Pair(
+            first, second, {"status": "ok", "message": change.note, **change.row}, draw_change(self._eye(first), change)
+        )

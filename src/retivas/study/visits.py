@@ -1,5 +1,6 @@
 """Read a manifest's dates, and put visits in order."""
 
+import math
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -9,6 +10,8 @@ from retivas.errors import RetivasError
 
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.]?(\d\d?)[-/.]?(\d\d?)([ T].*)?")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4})( .*)?")
+_UNITS = {"d day days": 1, "w wk wks week weeks": 7, "m mo month months": 30.4, "y yr yrs year years": 365.0}
+_DAYS = {word: days for words, days in _UNITS.items() for word in words.split()}
 _EARLY_WORDS = ("screening", "baseline", "bl", "pre", "before", "first", "second", "third")
 
 
@@ -35,13 +38,19 @@ def read_dates(cells: Mapping[str, str]) -> dict[str, date]:
 
 
 def in_order(visits: Iterable[str]) -> list[str]:
-    """Words such as baseline first, and the rest by their names, in which numbers count by their values."""
+    """Words such as baseline first, then times such as "6 months", then the rest by their names and numbers."""
 
-    def key(visit: str) -> tuple[int, list[tuple[float, str]]]:
+    def key(visit: str) -> tuple[int, float, list[tuple[float, str]]]:
         word = re.split(r"[\W\d_]", visit.lower())[0]
-        return (_EARLY_WORDS.index(word) if word in _EARLY_WORDS else len(_EARLY_WORDS)), natural_key(visit)
+        rank = _EARLY_WORDS.index(word) if word in _EARLY_WORDS else len(_EARLY_WORDS)
+        return rank, _days_in(visit.lower()), natural_key(visit)
 
     return sorted(set(visits), key=key)
+
+
+def _days_in(visit: str) -> float:
+    numbers, units = re.findall(r"\d+(?:\.\d+)?", visit), [*filter(None, map(_DAYS.get, re.findall("[a-z]+", visit)))]
+    return float(numbers[0]) * units[0] if len(numbers) == len(units) == 1 else math.inf
 
 
 def natural_key(name: str) -> list[tuple[float, str]]:

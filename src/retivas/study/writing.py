@@ -9,6 +9,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from retivas.batch.workers import WorkerPool
 from retivas.errors import RetivasError
 from retivas.flags import Flag, flags_of
@@ -23,9 +25,11 @@ from retivas.study.methods_text import versions
 from retivas.study.photos import StudyPhoto, kept, read_photos
 from retivas.study.pooling import RULES, Level, Rule, eyes_of, people_of
 from retivas.study.series import Member, SeriesWork
+from retivas.study.visits import in_order
 
+_SHOWN_VISITS = 12
 _EYE_LABELS = ("id", "eye", "visit", "photos", "images", "flags", "message")
-_PERSON_LABELS = ("id", "visit", "eyes", "photos", "message")
+_PERSON_LABELS = ("id", "visit", "eyes", "photos", "flags", "message")
 _PAIR_LABELS = ("first", "second", "status", "message", "id", "eye", "first_visit", "second_visit", "days")
 
 
@@ -183,6 +187,10 @@ def _notes(cohort: summaries.Findings, by: str | None) -> Iterator[str]:
     fields = cohort.photos["field_diameter_px"]
     if any("_px" in name for name in summaries.main_columns(cohort.photos)) and fields.max() > 1.1 * fields.min():
         yield "The photos differ in scale, so calibres in pixels cannot be compared. Give a pixel size, or use AVR."
+    if used and not any(np.isfinite(cohort.people[name]).any() for name in ("crae_px", "crae_temporal_px", "crae_um")):
+        yield f"Nobody has a calibre with --person {cohort.rule}. The flags in eyes.csv and results.csv say why."
+    if len(undated := in_order(photo.visit for photo in used if photo.visit and not photo.day)) > 1:
+        yield f"Visits were put in this order: {', '.join(undated[:_SHOWN_VISITS])}. Dates in the manifest would settle it."
     if by:
         sizes = Counter(summaries.labels_by(people, by))
         if lacking := sizes.pop("", 0):

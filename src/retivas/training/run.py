@@ -111,4 +111,6 @@ class Training:
         write_atomically(path, to_model_file(network, notes))
 
     def _validate(self, title: str, model: Path) -> None:
-        self._report(f"{title}: {'; '.join(self._task.judge(model)) or 'no photos are held out'}")
+        self._report(
+            f"{title}: {'; '.join(self._task.judge(model)) or 'not scored, as no photos with masks are held out'}"
+        )

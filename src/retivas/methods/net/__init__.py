@@ -24,11 +24,11 @@ _SURROUNDINGS = 15  # working pixels
 
 @dataclass(frozen=True)
 class NetParameters(Parameters):
-    diameter: int = between(0, 0, 4000)  # of the field in working pixels; 0 chooses by the photo
-    threshold: float = between(0.5, 0.001, 0.999)  # the network's probability above which a pixel is vessel
-    smoothing: float = between(1.2, 0, 10)  # working pixels; it steadies the course of thin vessels
-    ridge_gain: float = between(0.25, 0, 10)  # lifts a faint line against its surroundings
-    min_blob: int = between(160, 0, 100_000)  # working pixels
+    diameter: int = between(0, 0, 4000, "The field's diameter in working pixels; 0 chooses it by the photo.")
+    threshold: float = between(0.5, 0.001, 0.999, "The probability above which a pixel is vessel; lower finds more.")
+    smoothing: float = between(1.2, 0, 10, "The blur of the network's answer in working pixels, which steadies lines.")
+    ridge_gain: float = between(0.25, 0, 10, "How much a faint line is lifted against its surroundings.")
+    min_blob: int = between(160, 0, 100_000, "Blobs of fewer working pixels than this are removed.")
 
 
 @dataclass(frozen=True)
