@@ -30,7 +30,7 @@ def test_examples(page, retivas_command, tmp_path, monkeypatch):
     for language, text in blocks(page):
         if language == "python":
             exec(text, {"__name__": "__main__"})
-        elif language == "csv":
+        elif language == "text" and text.startswith("image,"):
             Path("manifest.csv").write_text(text)
         for line in re.findall(r"^retivas (.*)", text, re.MULTILINE) if language == "sh" else ():
             words = shlex.split(line, comments=True)

@@ -83,7 +83,7 @@ def test_a_mask_for_another_folder_is_not_given_to_a_namesake(study):
 def test_manifest_columns_pass_through_a_review_whatever_their_names(study, read_table):
     (study.home / "m.csv").write_text("image,+site,net_income\na.png,Bern,5\n")
     study.run(manifest=study.home / "m.csv")
-    study.review("a.png", {"action": "fovea", "x": 1, "y": 1}, review="accepted")
+    study.review("a.png", {"action": "fovea", "x": 222, "y": 211}, review="accepted")
     row = read_table(study.out)[0]
     assert (row["'+site"], row["net_income"], row["review"]) == ("Bern", "5", "accepted")
 

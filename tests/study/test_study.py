@@ -157,9 +157,9 @@ def test_visits_and_error_columns():
     assert in_order(["year 10", "post", "Year 2", "pre", "Baseline"]) == [
         "Baseline",
         "pre",
-        "post",
         "Year 2",
         "year 10",
+        "post",
     ]
     assert in_order(["1 year", "6 months", "baseline", "W2"]) == ["baseline", "W2", "6 months", "1 year"]
     assert [*map(error_column, ["avr", "crae_c_um", "crve_temporal_px"])] == [

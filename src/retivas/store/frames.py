@@ -18,7 +18,8 @@ def read_results(output: str | PathLike[str]) -> "DataFrame":
     """The rows of results.csv, at full precision and with the right types. It needs pandas.
 
     Measurements are floats, counts are integers that may be missing, and the rest is text. An ``id`` such as
-    ``007`` stays text. Another column of the manifest is numbers if all its cells are, with no leading zeros. Columns in micrometres are left out if no photo has a scale.
+    ``007`` stays text. Another column of the manifest is numbers if all its cells are, with no leading zeros.
+    Columns in micrometres are left out if no photo has a scale.
     """
     try:
         import pandas as pd

@@ -50,8 +50,8 @@ def methods_paragraph(
         *_software(used, settings),
         "The central retinal artery and vein equivalents (CRAE, CRVE) were calculated from the six widest arteries and "
         "veins at 2 to 3 disc radii from the disc's centre (Knudtson et al. 2003), and their temporal forms from the "
-        "three widest on the fovea's side. Vessels were chosen where they enter that zone, at 1.85 to 2.5 radii. AVR is "
-        "CRAE over CRVE. Tortuosity is arc over chord, density is the vessels' share of the field, the fractal "
+        "three widest on the fovea's side. Vessels were chosen where they enter that zone, at 1.85 to 2.5 radii. "
+        "AVR is CRAE over CRVE. Tortuosity is arc over chord, density is the vessels' share of the field, the fractal "
         "dimension is by box counting, and the cup-to-disc ratio is vertical.",
         *_scale(used, settings.get("supplied", {})),
         *_checks(analysed, used),

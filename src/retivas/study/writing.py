@@ -190,7 +190,7 @@ def _notes(cohort: summaries.Findings, by: str | None) -> Iterator[str]:
     if used and not any(np.isfinite(cohort.people[name]).any() for name in ("crae_px", "crae_temporal_px", "crae_um")):
         yield f"Nobody has a calibre with --person {cohort.rule}. The flags in eyes.csv and results.csv say why."
     if len(undated := in_order(photo.visit for photo in used if photo.visit and not photo.day)) > 1:
-        yield f"Visits were put in this order: {', '.join(undated[:_SHOWN_VISITS])}. Dates in the manifest would settle it."
+        yield f"Visits were put in this order: {', '.join(undated[:_SHOWN_VISITS])}. Dates would settle it."
     if by:
         sizes = Counter(summaries.labels_by(people, by))
         if lacking := sizes.pop("", 0):
