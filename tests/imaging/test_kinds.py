@@ -81,7 +81,7 @@ def test_a_light_caption_bar_is_cut_off_a_round_field(photo, level):
 
 def test_a_field_that_is_partly_wiped_out_has_no_density(photo):
     picture = photo.copy()
-    picture[520:] = cv2.medianBlur(photo, 61)[520:]
+    picture[480:] = cv2.medianBlur(photo, 61)[480:]
     eye = retivas.analyze(picture)
     assert "hidden_part" in eye.flags and eye.measurements["vessel_density"] is None
 

@@ -84,7 +84,7 @@ def _has_two_fields(lit: Bytes, inside: Mask, field: Field) -> bool:
     count, _, stats, _ = cv2.connectedComponentsWithStats((depths > 0.6 * depths.max()).view(np.uint8))
     if count < 3 or depths.max() < 0.2 * min(lit.shape):
         return False
-    is_round = stats[1:, cv2.CC_STAT_AREA] < 0.9 * depths.max() ** 2
+    is_round = stats[1:, cv2.CC_STAT_AREA] < 1.7 * depths.max() ** 2
     return bool(is_round.sum() > 1 and lit.mean() > 0.3 and _corners_are_dark(lit))
 
 

@@ -21,7 +21,7 @@ _LEAST_QUALITY_FOR_WIDTHS, _LEAST_QUALITY_FOR_MAP = 0.5, 0.64
 _MOST_CUT_OFF = 0.2  # of the way round the disc
 _MOST_CLASS_ERROR, _MOST_CLASS_ERROR_OF_AVR = 0.08, 0.12
 _LEAST_DISC_IN_PICTURE, _LEAST_DISC_FOR_TEMPORAL = 0.9, 0.5  # of its outline
-_BARE_DISTANCE, _MOST_BARE = 0.08, 0.08  # shares of the field's diameter, and of its area
+_BARE_DISTANCE, _MOST_BARE = 0.08, 0.06  # shares of the field's diameter, and of its area
 _LARGEST_DISC = 0.35  # of the field's diameter
 
 _TOO_FEW_PIXELS = Doubt(Flag.TOO_FEW_PIXELS, "the photo has too few pixels")
