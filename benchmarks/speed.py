@@ -2,7 +2,8 @@
 
 python benchmarks/speed.py DATA [PART...]
 
-F is the time of scikit-image's Frangi filter on a DRIVE photo. All parts together take about 45 minutes on two cores.
+F is the time of scikit-image's Frangi filter on a DRIVE photo, as docs/benchmarks.md defines it.
+All parts together take about 45 minutes on two cores.
 """
 
 import os

@@ -86,6 +86,10 @@ def test_a_field_that_is_partly_wiped_out_has_no_density(photo):
     assert "hidden_part" in eye.flags and eye.measurements["vessel_density"] is None
 
 
+def test_a_crop_that_takes_in_one_arc_of_the_rim_is_not_squashed(photo):
+    assert retivas.segment(photo[230:440, :210]).picture_kind == "colour"
+
+
 def test_both_commands_name_the_kind_even_of_a_failure(retivas_command, read_table, photo, tmp_path):
     bare = cv2.circle(np.zeros((400, 400, 3), np.uint8), (200, 200), 190, (190, 90, 40), -1)
     for name, pixels in (("a.png", photo[::2, ::2]), ("b.png", photo[::2, ::2, 1]), ("c.png", bare)):

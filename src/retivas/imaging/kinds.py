@@ -152,7 +152,7 @@ def _is_oval(lit: Bytes) -> bool:
     border = max(borders, key=len)[:, 0].astype(float) if borders else np.zeros((1, 2))
     low, high = border.min(axis=0), border.max(axis=0)
     points = kept = border[((border > low + 2) & (border < high - 2)).all(axis=1)] - (low + high) / 2
-    if len(points) < 100:
+    if np.bincount((points > 0) @ [1, 2], minlength=4).min() < 20:  # one arc alone could be anything
         return False
     for limit in (3, 1.2):
         conic = np.linalg.lstsq(np.hstack([kept**2, kept]), np.ones(len(kept)))[0]
