@@ -102,6 +102,9 @@ def _courses_of(retina: Retina, vessel: Vessel, zone: Zone, per_mask_width: floa
         ends = float(reached[0]), float(reached[-1])
         has_tip = way > 0 and not segments[-1].daughters
         found.append(Course(segments, widths, errors, *line, doubt, *ends, is_loose, has_tip, length))
+    # A line that a grader ticks in is one vessel, even if it turns.
+    if segments[owners[nearest]].grade.counts:
+        return sorted(found, key=lambda course: course.length)[-1:]
     return found
 
 

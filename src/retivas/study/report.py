@@ -158,7 +158,10 @@ class Report:
         rows = (
             (title, *(rank_correlation(*points[cause, title].T) for cause in causes)) for title in self._titles.values()
         )
-        self._table(["Spearman's correlation (95 % interval)", "With blur", "With quality"], rows)
+        self._table(
+            ["Spearman's correlation (95 % interval)", "With blur", "With quality"],
+            (row for row in rows if any(row[1:])),
+        )
         for cause, label in (("blur", "Blur, % of the field"), ("quality", "Quality")):
             self._panels(
                 cause, plots.scatter, {title: points[cause, title] for title in list(self._titles.values())[:3]}, label

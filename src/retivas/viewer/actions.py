@@ -6,14 +6,13 @@ from retivas.errors import RetivasError
 from retivas.measure.panel.calibre import CalibreVessel, chosen_vessels
 from retivas.measure.retina import VESSEL, Retina
 from retivas.measure.vasculature import Segment
-from retivas.overrides import Brush, Cup, Daughters, Disc, Edit, Fovea, Swap, Tick, Width, apply_overrides
+from retivas.overrides import Brush, Cup, Daughters, Disc, Edit, Fovea, Swap, Tick, Width
 from retivas.overrides.choices import AtPlace
 from retivas.overrides.places import segment_at, segments_along
 from retivas.viewer.messages import Toggle
 from retivas.viewer.open_eye import OpenEye
 
 TICKED_SHARE = 0.5  # from which a vessel shows as ticked
-_WHOLE_SHARE = 0.95
 _TRUE_DAUGHTER = 0.4  # of its trunk's width; a narrower one is a twig
 _FURTHEST_FORK = 4  # disc radii
 
@@ -86,19 +85,12 @@ def _without(eye: OpenEye, kind: type[AtPlace], vessel: CalibreVessel) -> list[E
 
 
 def _ticked(eye: OpenEye, vessel: CalibreVessel) -> list[Edit]:
-    """A tick is dropped, and none stored, where the automatic choice is the one wanted."""
+    """A second tick takes the first back, which restores the automatic share."""
     if vessel.course.grade.gives_way:
         return _without(eye, Daughters, vessel)
-    ticked = vessel.course.grade.counts
-    counts, others = vessel.share < TICKED_SHARE if ticked is None else not ticked, _without(eye, Tick, vessel)
-    x, y = anchor_of(vessel.segment)
-    if ticked is not None:
-        unticked = apply_overrides(eye.automatic, others).retina
-        segment = _segment(unticked, Toggle(action="tick", x=x, y=y))
-        share = sum(each.share for each in chosen_vessels(unticked) if segment in each.course.segments)
-        if (share > _WHOLE_SHARE) if counts else not share:
-            return others
-    return [*others, Tick("tick", x, y, counts)]
+    if vessel.course.grade.counts is not None:
+        return _without(eye, Tick, vessel)
+    return [*eye.edits, Tick("tick", *anchor_of(vessel.segment), vessel.share < TICKED_SHARE)]
 
 
 def _with_daughters(eye: OpenEye, vessel: CalibreVessel) -> list[Edit]:

@@ -59,7 +59,10 @@ def _chosen(
                 width = float(np.average(crossed.widths[index], weights=weights))
                 shown = stations[is_inside] if is_inside.any() else stations
                 chosen.append(CalibreVessel(course.segments[first], shown, width, share, course))
-    return chosen
+    # A line that turns has two courses in one segment, and is listed by the one that crosses more rings.
+    presence = dict(zip(crossed.courses, crossed.presence.sum(axis=1), strict=True))
+    listed = {vessel.segment: vessel for vessel in sorted(chosen, key=lambda vessel: presence[vessel.course])}
+    return [vessel for vessel in chosen if listed[vessel.segment] is vessel]
 
 
 def _value(sector: Sector, retina: Retina, kind: str, zone: Zone) -> float:
