@@ -1,4 +1,5 @@
 import json
+import sys
 
 import drawn
 import numpy as np
@@ -11,6 +12,8 @@ from retivas.methods.net.inputs import normalise
 
 torch = pytest.importorskip("torch")
 
+from retivas.training.batches import batches
+from retivas.training.entropy import entropy
 from retivas.training.model_file import from_model, to_eight_bit_file, to_model_file
 from retivas.training.muon import orthogonalise
 from retivas.training.network import VesselNet
@@ -49,9 +52,33 @@ def lesions(tmp_path_factory, eye):
     return folder
 
 
+def test_the_cross_entropy_and_its_slope_are_torchs():
+    logits = torch.tensor([-200, -9, -0.5, 0.01, 3, 200], requires_grad=True)
+    truth = torch.tensor([1, 0, 0.3, 1, 0.9, 0])
+    ours = entropy(logits, truth)
+    theirs = torch.nn.functional.binary_cross_entropy_with_logits(logits, truth, reduction="none")
+    torch.testing.assert_close(ours, theirs)
+    torch.testing.assert_close(*(torch.autograd.grad(each.sum(), logits) for each in (ours, theirs)))
+
+
 def test_updates_are_made_nearly_orthogonal():
-    singular = torch.linalg.svdvals(orthogonalise(torch.randn(8, 40, generator=torch.Generator().manual_seed(0))))
-    assert 0.6 < singular.min() <= singular.max() < 1.25
+    torch.manual_seed(0)
+    matrices = [torch.randn(8, 40), 1e-4 * torch.randn(30, 8), 50 * torch.randn(8, 20)]
+    for matrix, update in zip(matrices, orthogonalise(matrices), strict=True):
+        left, _, right = torch.linalg.svd(matrix, full_matrices=False)
+        singular = (left.T @ update @ right.T).diagonal()
+        assert 0.6 < singular.min() <= singular.max() < 1.25
+        torch.testing.assert_close(update, left * singular @ right, atol=1e-3, rtol=0)
+    assert not orthogonalise([torch.zeros(3, 5)])[0].any()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux draws in workers")
+def test_workers_draw_the_same_batches(tmp_path, folder):
+    task = VesselTask(find_sources([folder]), QUICK, None, print)
+    task.prepare(None, tmp_path)
+    alone, shared = (list(batches(task, range(2, 7), torch.device("cpu"), workers)) for workers in (0, 2))
+    assert len(alone) == 5 and not torch.equal(alone[0][0], alone[1][0])
+    torch.testing.assert_close(shared, alone, atol=0, rtol=0)
 
 
 @pytest.mark.parametrize("variety", [GENTLE, HARSH])

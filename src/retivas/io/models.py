@@ -20,6 +20,7 @@ ModelPath: TypeAlias = str | os.PathLike[str] | None
 VESSELS, LANDMARKS, TREES = "vessels", "landmarks", "trees"  # the tasks
 FORMAT_VERSION = 3
 FORMAT_KEY, TASK_KEY, CLASSES_KEY = "retivas_format", "task", "knows_artery_vein"
+UPRIGHT_KEY = "knows_upright_discs"
 _MAX_BYTES = 200_000_000
 
 
@@ -46,6 +47,7 @@ class Model:
             raise RetivasError(f"{path} was written by a newer retivas; upgrade to use it")
         self.task = metadata.get(TASK_KEY, VESSELS)
         self.knows_artery_vein = metadata.get(CLASSES_KEY) == "true"
+        self.knows_upright_discs = metadata.get(UPRIGHT_KEY) == "true"
 
     @property
     def sha256(self) -> str:

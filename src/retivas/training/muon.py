@@ -1,6 +1,6 @@
 """Muon (Jordan et al. 2024): momentum whose update matrix is made orthogonal. torch's own takes no convolutions."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import torch
 from torch import Tensor
@@ -12,23 +12,35 @@ class Muon(torch.optim.Optimizer):
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
-        for group in self.param_groups:
-            for weight in group["params"]:
-                average = self.state[weight].setdefault("average", torch.zeros_like(weight))
-                average.lerp_(weight.grad, 1 - group["momentum"])
-                update = orthogonalise(weight.grad.lerp(average, group["momentum"]).flatten(1))
-                weight.mul_(1 - group["lr"] * group["weight_decay"]).sub_(update.view(weight.shape), alpha=group["lr"])
+        (group,) = self.param_groups
+        updates = {}
+        for weight in group["params"]:
+            if not self.state[weight]:
+                self.state[weight]["average"] = torch.zeros_like(weight)
+            average = self.state[weight]["average"].lerp_(weight.grad, 1 - group["momentum"])
+            updates[weight] = weight.grad.lerp(average, group["momentum"]).flatten(1)
+        for side in {min(update.shape) for update in updates.values()}:
+            alike = {weight: update for weight, update in updates.items() if min(update.shape) == side}
+            for weight, update in zip(alike, orthogonalise(list(alike.values())), strict=True):
+                weight.mul_(1 - group["lr"] * group["weight_decay"])
+                weight.sub_(update.reshape(weight.shape), alpha=group["lr"])
 
 
-def orthogonalise(matrix: Tensor) -> Tensor:
-    """Move every singular value near 1, by five Newton-Schulz steps."""
-    if matrix.shape[0] > matrix.shape[1]:
-        return orthogonalise(matrix.T).T.contiguous()
-    matrix = matrix / (matrix.norm() + 1e-12)
-    # The steps work on the small Gram matrix, and their product is applied to the wide one at the end.
-    gram = matrix @ matrix.T
-    identity = product = torch.eye(len(gram), device=gram.device)
+def orthogonalise(matrices: Sequence[Tensor]) -> list[Tensor]:
+    """Move every singular value near 1, by five Newton-Schulz steps.
+
+    The matrices have the same shorter side. They go together, since on a GPU the time is in the number of calls.
+    """
+    wide = [matrix.T if len(matrix) > matrix.shape[1] else matrix for matrix in matrices]
+    # The steps work on the small Gram matrices, and their product is applied to the wide ones at the end.
+    gram = torch.stack([matrix @ matrix.T for matrix in wide])
+    squared_norm = gram.diagonal(dim1=1, dim2=2).sum(1)[:, None, None] + 1e-24
+    identity = torch.eye(gram.shape[1], device=gram.device)
+    gram, product = gram / squared_norm, identity / squared_norm.sqrt()
     for _ in range(5):
-        factor = 3.4445 * identity - 4.775 * gram + 2.0315 * gram @ gram
+        factor = torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315).add_(identity, alpha=3.4445)
         product, gram = factor @ product, factor @ gram @ factor
-    return product @ matrix
+    return [
+        matrix @ each.T if len(matrix) > matrix.shape[1] else each @ matrix
+        for matrix, each in zip(matrices, product, strict=True)
+    ]

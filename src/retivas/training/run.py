@@ -14,6 +14,7 @@ from retivas.errors import RetivasError
 from retivas.io.files import write_atomically
 from retivas.io.models import TASK_KEY
 from retivas.io.tables import to_json
+from retivas.training.batches import batches, count_workers
 from retivas.training.model_file import to_model_file
 from retivas.training.task import Task
 from retivas.training.trainer import Trainer
@@ -66,18 +67,23 @@ class Training:
 
     def _learn(self) -> Iterator[float]:
         trainer, task, recipe = self._trainer, self._task, self._recipe
-        losses: list[float] = []
-        while len(self):
-            step = trainer.steps_done
-            is_first_polish = trainer.is_polishing and not recipe.is_polishing(step - 1)
-            if is_first_polish or (trainer.is_polishing and not self._teacher.exists()):
+        if not trainer.is_polishing:
+            task.prepare(None, self._workspace)
+            yield from self._learn_until(recipe.first_polish)
+        if len(self):
+            if trainer.steps_done == recipe.first_polish or not self._teacher.exists():
                 self._write_model(self._teacher, trainer.average.module)
-            if not losses or is_first_polish:
-                task.prepare(self._teacher if trainer.is_polishing else None, self._workspace)
-            losses.append(trainer.step(task.draw(step, recipe.rng(step)), task.loss))
+            task.prepare(self._teacher, self._workspace)
+            yield from self._learn_until(recipe.steps)
+
+    def _learn_until(self, end: int) -> Iterator[float]:
+        trainer, task = self._trainer, self._task
+        losses: list[float] = []
+        for batch in batches(task, range(trainer.steps_done, end), trainer.device, count_workers(trainer.device)):
+            losses.append(trainer.step(batch, task.loss))
             if not np.isfinite(losses[-1]):
                 raise RetivasError("training diverged; lower matrix_rate and vector_rate")
-            if trainer.steps_done % recipe.checkpoint_every == 0 and len(self):
+            if trainer.steps_done % self._recipe.checkpoint_every == 0 and len(self):
                 self.save()
                 self._validate(f"Step {trainer.steps_done}, loss {np.mean(losses[-100:]):.3f}", self._preview)
             yield losses[-1]

@@ -3,9 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
@@ -26,6 +24,7 @@ def _is_bfloat16_fast(device: torch.device) -> bool:
 class Trainer:
     def __init__(self, network: Network, recipe: Recipe, is_eight_bit: bool) -> None:
         self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        torch.backends.cudnn.benchmark = True  # the patches have only two sizes
         self.network = network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.recipe, self.steps_done, self._is_eight_bit = recipe, 0, is_eight_bit
         self._is_mixed = isinstance(network, UNet) and _is_bfloat16_fast(self.device)
@@ -40,14 +39,13 @@ class Trainer:
 
     @property
     def is_polishing(self) -> bool:
-        return self.recipe.is_polishing(self.steps_done)
+        return self.steps_done >= self.recipe.first_polish
 
-    def step(self, batch: Sequence[Sequence[NDArray]], loss: Callable[..., Tensor]) -> float:
-        """Learn from items that have the inputs, then the labels. ``loss`` gets the outputs, then the labels."""
+    def step(self, batch: Sequence[Tensor], loss: Callable[..., Tensor]) -> float:
+        """Learn from a batch that has the inputs, then the labels. ``loss`` gets the outputs, then the labels."""
         recipe, left = self.recipe, 1 - self.steps_done / self.recipe.steps
         self.network.train(left > recipe.frozen_share)
-        parts = [torch.from_numpy(np.stack(part)).to(self.device) for part in zip(*batch, strict=True)]
-        count = len(self.network.input_axes)
+        parts, count = list(batch), len(self.network.input_axes)
         if isinstance(self.network, UNet):
             parts[0] = parts[0].contiguous(memory_format=torch.channels_last)
         rounded = rounded_weights(self.network) if self._is_eight_bit and not self.network.training else {}

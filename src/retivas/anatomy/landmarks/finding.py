@@ -19,6 +19,7 @@ _LEAST_DISC_CHANCE, _LEAST_FOVEA_CHANCE = 0.6, 0.85  # a shadow can pass for a f
 _LEAST_CRISPNESS = 0.75
 _FOVEA_DISTANCES = (1.7, 3.6)  # disc diameters
 _UPSIDE_DOWN_LOGIT = -1.0
+_DISC_SAY = 0.5  # in which way is up, against the whole field's 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,7 @@ class _CloseUp:
     disc: Outline
     cup: Outline | None
     crispness: float  # the area that is surely disc, as a share of the area that may be
+    upright: float  # a logit; 0 from a model that did not learn this
 
 
 def locate(model: Model, frame: Frame, pixels: Bytes, vessel_score: Floats) -> Landmarks:
@@ -44,7 +46,7 @@ def find_landmarks(model: Model, scene: Scene) -> Landmarks:
     """In the scene's pixels. A picture that is no fundus has no landmarks."""
     warp = upright_warp(scene.middle, scene.diameter)
     maps, inside = _look(model, scene, warp, is_close=False)
-    means = (maps * inside).sum(axis=(1, 2)) / (inside.sum() + 1e-6)
+    means = _means(maps, inside)
     if means[views.FUNDUS] < 0:
         return Landmarks(is_fundus=False)
     weight = inside * np.exp(maps[views.DISC_CENTRE].clip(-5, 0)) + 1e-9
@@ -53,7 +55,8 @@ def find_landmarks(model: Model, scene: Scene) -> Landmarks:
     close, disc_doubt = _find_disc(model, scene, maps, inside > 0, warp)
     disc, cup = (close.disc, close.cup) if close else (None, None)
     fovea, fovea_doubt = _find_fovea(maps[views.FOVEA], inside > 0, warp, disc)
-    is_upside_down = len(means) > views.UPRIGHT and means[views.UPRIGHT] < _UPSIDE_DOWN_LOGIT  # not in format 1
+    upright = means[views.UPRIGHT] if len(means) > views.UPRIGHT else 0  # not in format 1
+    is_upside_down = upright + (_DISC_SAY * close.upright if close else 0) < _UPSIDE_DOWN_LOGIT
     doubts = {"disc": disc_doubt, "fovea": fovea_doubt, "side": "it may be upside down" * bool(is_upside_down)}
     return Landmarks(disc, cup, fovea, temporal, doubts={name: doubt for name, doubt in doubts.items() if doubt})
 
@@ -89,12 +92,17 @@ def _find_fovea(logits: Floats, inside: Mask, warp: Floats, disc: Outline | None
 
 def _close_up(model: Model, scene: Scene, centre: Floats, diameter: float, with_mirror: bool) -> _CloseUp | None:
     warp = upright_warp(centre, CLOSE_SPAN * diameter)
-    maps, _ = _look(model, scene, warp, is_close=True, with_mirror=with_mirror)
+    maps, inside = _look(model, scene, warp, is_close=True, with_mirror=with_mirror)
     disc = _outline(maps[views.DISC], warp, centre)
     if disc is None:
         return None
     cup = _outline(np.minimum(maps[views.CUP], maps[views.DISC]), warp, centre)
-    return _CloseUp(disc, cup, np.count_nonzero(maps[views.DISC] > 2) / np.count_nonzero(maps[views.DISC] > -2))
+    crispness = np.count_nonzero(maps[views.DISC] > 2) / np.count_nonzero(maps[views.DISC] > -2)
+    return _CloseUp(disc, cup, crispness, _means(maps, inside)[views.UPRIGHT] if model.knows_upright_discs else 0)
+
+
+def _means(maps: Floats, inside: Floats) -> Floats:
+    return (maps * inside).sum(axis=(1, 2)) / (inside.sum() + 1e-6)
 
 
 def _look(model: Model, scene: Scene, warp: Floats, is_close: bool, with_mirror: bool = True) -> tuple[Floats, Floats]:

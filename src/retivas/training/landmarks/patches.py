@@ -23,7 +23,7 @@ def draw_view(example: LandmarkExample, is_close: bool, rng: Generator) -> tuple
     colour, vessel_view = example.scene.colour.view(warp, border), example.scene.vessels.view(warp)
     disc, cup = (each.view(warp) if each else np.zeros((SIDE, SIDE), np.uint8) for each in (example.disc, example.cup))
     is_flat = is_close and 0 < cup.sum() < 0.3 * disc.sum() and rng.random() < 0.06
-    if is_flat or (is_close and example.cup and rng.random() < 0.45):
+    if is_flat or (is_close and example.cup and rng.random() < 0.3):
         shrink = 2 if is_flat else rng.triangular(0.45, 1.2, 2)
         colour, vessel_view, disc, cup = resize_cup([colour, vessel_view, disc, cup], disc, shrink)
     inside = (colour[..., 3] > 250) & window
@@ -57,7 +57,6 @@ def draw_view(example: LandmarkExample, is_close: bool, rng: Generator) -> tuple
             masks[index], known[index] = mask / np.float32(255), 1 if is_close else 0.15
     if not is_close:
         back = cv2.invertAffineTransform(warp)
-        field = cv2.resize(inside.astype(np.float32), (_CELLS, _CELLS), interpolation=cv2.INTER_AREA)
         for index, point in ((views.DISC_CENTRE, example.centre), (views.FOVEA, example.fovea)):
             if point is not None:
                 cells[index], known[index] = _peak(back @ [*point, 1], inside), 1
@@ -65,10 +64,11 @@ def draw_view(example: LandmarkExample, is_close: bool, rng: Generator) -> tuple
             direction = back[:, :2] @ example.temporal
             pair = [views.TEMPORAL_X, views.TEMPORAL_Y]
             cells[pair], known[pair] = (direction / np.hypot(*direction))[:, None, None], 1
-        cells[views.DISC], cells[views.FUNDUS], known[views.FUNDUS] = field, example.is_fundus, 1
-        # The fovea lies only a few degrees below the disc, so a view that is turned further hides which way is up.
-        is_level = abs(warp[0, 1]) < 0.07 * abs(warp[1, 1])
-        cells[views.UPRIGHT], known[views.UPRIGHT] = warp[1, 1] > 0, is_level and example.is_fundus
+        cells[views.FUNDUS], known[views.FUNDUS] = example.is_fundus, 1
+    cells[views.DISC] = cv2.resize(inside.astype(np.float32), (_CELLS, _CELLS), interpolation=cv2.INTER_AREA)
+    # The fovea lies only a few degrees below the disc, so a wide view that is turned further hides which way is up.
+    is_level = abs(warp[0, 1]) < (0.3 if is_close else 0.07) * abs(warp[1, 1])
+    cells[views.UPRIGHT], known[views.UPRIGHT] = warp[1, 1] > 0, is_level and example.is_fundus
     return to_planes(pixels, inside, vessels, is_close), masks, cells, known
 
 

@@ -16,8 +16,9 @@ from retivas.arrays import Floats
 from retivas.errors import PhotoError, RetivasError
 from retivas.evaluation.landmark_sets import LandmarkCase
 from retivas.evaluation.metrics import dice
-from retivas.io.models import LANDMARKS, load_model
+from retivas.io.models import LANDMARKS, UPRIGHT_KEY, load_model
 from retivas.io.photos import Photo
+from retivas.training.entropy import entropy
 from retivas.training.landmarks.decoys import draw_decoy
 from retivas.training.landmarks.examples import LandmarkExample, completed, make_example, make_scene
 from retivas.training.landmarks.patches import draw_view
@@ -26,7 +27,7 @@ from retivas.training.network import LandmarkNet
 from retivas.training.recipe import LandmarkRecipe
 from retivas.training.task import Task, hold_out
 
-# Of every thirteen views: close-ups with people's masks or any, wide views with a fovea or any, and a decoy.
+# Of every fifteen views: close-ups with people's masks or any, wide views with a fovea or any, and a decoy.
 _TURNS = (
     "masked",
     "fovea",
@@ -41,8 +42,11 @@ _TURNS = (
     "any",
     "masked",
     "fovea",
+    "close",
+    "any",
 )
 _WEIGHTS = (4.0, 3.0, 0.15, 0.3, 0.3, 0.3, 0.6, 0.35)  # of each output's loss
+_RATIO_WEIGHT = 6.0
 
 
 class LandmarkTask(Task):
@@ -52,7 +56,7 @@ class LandmarkTask(Task):
     def __init__(
         self, sources: LandmarkSources, recipe: LandmarkRecipe, start: Path | None, report: Callable[[str], None]
     ) -> None:
-        self.recipe, self.start, self.notes = recipe, start, {}
+        self.recipe, self.start, self.notes = recipe, start, {UPRIGHT_KEY: "true"}
         cases = [case for _, cases in sources.sets for case in cases]
         self.files = [path for case in cases for path in (case.photo, case.disc, case.cup) if path]
         self._sets, self._held = [], {}
@@ -99,11 +103,10 @@ class LandmarkTask(Task):
 
     def loss(self, *tensors: Tensor) -> Tensor:
         maps, masks, cells, known = tensors
-        entropy = functional.binary_cross_entropy_with_logits
         logits = functional.interpolate(maps[:, :2].contiguous(), scale_factor=views.CELL, mode="bilinear")
         chance = logits.sigmoid()
         overlap = (2 * (chance * masks).sum((2, 3)) + 50) / ((chance + masks).sum((2, 3)) + 50)
-        regions = entropy(logits, masks, reduction="none").mean((2, 3)) + 1 - overlap
+        regions = entropy(logits, masks).mean((2, 3)) + 1 - overlap
 
         # The cells compete with "not in the picture", whose logit is 0.
         peaks, targets = (each[:, [views.DISC_CENTRE, views.FOVEA]].flatten(2) for each in (maps, cells))
@@ -113,10 +116,11 @@ class LandmarkTask(Task):
         field = field / (field.sum((2, 3), keepdim=True) + 1)
         pair, last = [views.TEMPORAL_X, views.TEMPORAL_Y], [views.FUNDUS, views.UPRIGHT]
         directions = ((maps[:, pair] - cells[:, pair]) ** 2 * (field + cells[:, [views.DISC_CENTRE]])).sum((2, 3))
-        verdicts = entropy((maps[:, last] * field).sum((2, 3)), cells[:, last, 0, 0], reduction="none")
-        local_verdicts = (entropy(maps[:, last], cells[:, last], reduction="none") * field).sum((2, 3))
+        verdicts = entropy((maps[:, last] * field).sum((2, 3)), cells[:, last, 0, 0])
+        local_verdicts = (entropy(maps[:, last], cells[:, last]) * field).sum((2, 3))
         parts = torch.cat([regions, points, directions, (verdicts + local_verdicts) / 2], dim=1)
-        return (parts * known * parts.new_tensor(_WEIGHTS)).sum(1).mean()
+        ratios = (_cup_disc_ratio(chance) - _cup_disc_ratio(masks)).abs() * known[:, views.CUP]
+        return ((parts * known * parts.new_tensor(_WEIGHTS)).sum(1) + _RATIO_WEIGHT * ratios).mean()
 
     def judge(self, model: Path) -> list[str]:
         network, parts = load_model(model, LANDMARKS), []
@@ -133,6 +137,12 @@ class LandmarkTask(Task):
             if means := ", ".join(f"{title} {np.mean(values):.3f}" for title, values in scores.items() if values):
                 parts.append(f"{name} {means}")
         return parts
+
+
+def _cup_disc_ratio(regions: Tensor) -> Tensor:
+    """Of the heights. It hangs on a few pixels at the top and bottom, which count for little in an overlap."""
+    heights = regions.amax(3).sum(2)
+    return heights[:, views.CUP] / (heights[:, views.DISC] + 1)
 
 
 def _examples(cases: Sequence[LandmarkCase], report: Callable[[str], None]) -> Iterator[LandmarkExample]:

@@ -14,6 +14,8 @@ from retivas.training.camera import exposure, optics, sensor, smooth_noise
 from retivas.training.vessels.examples import OVERSAMPLING, VesselExample
 from retivas.training.vessels.lesions import paste_lesions
 
+_NO_VESSEL = np.array([[[0, 255, 0, 0]]], np.uint8)  # and full trust in that
+
 
 @dataclass(frozen=True)
 class Variety:
@@ -46,7 +48,7 @@ HARSH = Variety(
 
 def draw_patch(
     example: VesselExample, lesions: Sequence[Floats], side: int, variety: Variety, rng: Generator
-) -> tuple[Floats, Floats, Floats]:
+) -> tuple[Floats, Bytes, Bytes]:
     """The network's input; the planes vessel, trust and emphasis; and the classes on the network's coarser grid."""
     stored = example.open()
     warp = _random_warp(stored.shape[1:3], side, variety.log_zoom, rng)
@@ -73,13 +75,14 @@ def draw_patch(
         is_seen = inside & ~is_blank
     # Where nothing can be seen there is no vessel. Arteries and veins are told apart by colour.
     if not is_seen.all():
-        labels[~is_seen], classes[~is_seen] = (0, 255, 0, 0), 0
+        labels = cv2.copyTo(labels, is_seen.view(np.uint8), cv2.repeat(_NO_VESSEL, side, side))
+        classes = cv2.copyTo(classes, is_seen.view(np.uint8))
     coarse = cv2.resize(classes, None, fx=1 / STRIDE, fy=1 / STRIDE, interpolation=cv2.INTER_AREA)
     return normalise(pixels, inside, strength), _to_planes(labels), _to_planes(coarse) * (not is_grey)
 
 
-def _to_planes(picture: Bytes) -> Floats:
-    return np.stack(cv2.split(picture)[:3]) * np.float32(1 / 255)
+def _to_planes(picture: Bytes) -> Bytes:
+    return np.stack(cv2.split(picture)[:3])
 
 
 def _bleed(light: Floats, inside: Mask, rng: Generator) -> Floats:

@@ -1,17 +1,19 @@
 """What the vessel network learns from, its loss, and how it is judged."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from itertools import chain, count
 from pathlib import Path
+from typing import TypeVar
 
 import cv2
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 from torch import Tensor
-from torch.nn import functional
 
-from retivas.arrays import Floats
 from retivas.errors import PhotoError, RetivasError
 from retivas.evaluation.datasets import Case, Strokes
 from retivas.evaluation.metrics import evaluate
@@ -27,38 +29,22 @@ from retivas.training.task import Task, hold_out
 from retivas.training.unlabelled import read_unlabelled
 from retivas.training.vessels.examples import Labels, VesselExample, drawn_labels, example_frame
 from retivas.training.vessels.lesions import cut_out_lesions
+from retivas.training.vessels.loss import dice_loss, loss
 from retivas.training.vessels.patches import GENTLE, HARSH, draw_patch
 from retivas.training.vessels.sources import Sources, read_case
 from retivas.training.vessels.teacher import taught_labels
 
-_TYPICAL_VESSEL_SHARE = 0.06
-# How often a set is drawn from, whatever its size, so that a small set's camera counts as much as a large one's.
-_SHARES = {"true": 1.0, "thin": 0.55, "wide": 0.3}
 _PATCHES_PER_TAUGHT_PHOTO = 20  # the teacher labels no more photos than a run has use for
-_DICE_SMOOTHING = 50  # pixels, for patches with hardly a vessel
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
+_MOST_THREADS = 16  # each holds a photo
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
-def loss(
-    vessel: Tensor, classes: Tensor, labels: Tensor, kinds: Tensor, emphasis: float, class_weight: float
-) -> Tensor:
-    """Cross-entropy for vessels, and for classes where they are known."""
-    entropy = functional.binary_cross_entropy_with_logits
-    truth, trust, extra = labels.unbind(1)
-    artery, vein, crossed = kinds.unbind(1)
-    single = artery + vein
-    kind = entropy(classes[:, 0], artery / (single + 1e-6), single)
-    crossing = entropy(classes[:, 1], crossed / (single + crossed + 1e-6), single + crossed)
-    class_loss = (kind + 0.6 * crossing) / _TYPICAL_VESSEL_SHARE
-    return 2 * entropy(vessel[:, 0], truth, trust + emphasis * extra) + class_weight * class_loss
-
-
-def dice_loss(vessel: Tensor, labels: Tensor) -> Tensor:
-    truth, trust, _ = labels.unbind(1)
-    chance = vessel[:, 0].sigmoid()
-    shared, total = ((each * trust).sum((1, 2)) for each in (chance * truth, chance + truth))
-    overlap = (2 * shared + _DICE_SMOOTHING) / (total + _DICE_SMOOTHING)
-    return (trust.mean((1, 2)) * (1 - overlap)).mean()
+def _on_all_cores(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    with ThreadPoolExecutor(min(cv2.getNumberOfCPUs(), _MOST_THREADS)) as threads:
+        return list(threads.map(work, items))
 
 
 class VesselTask(Task):
@@ -68,7 +54,7 @@ class VesselTask(Task):
     def __init__(
         self, sources: Sources, recipe: VesselRecipe, start: Path | None, report: Callable[[str], None]
     ) -> None:
-        if not (sources.sets or (start and recipe.is_polishing(0))):
+        if not (sources.sets or (start and recipe.first_polish == 0)):
             raise RetivasError(
                 "photos without masks can only adapt a model; leave out --start scratch and polish_start"
             )
@@ -94,7 +80,7 @@ class VesselTask(Task):
         self.notes = {CLASSES_KEY: str(knows_classes).lower()}
         labelled = [(case.photo, case.truth, case.artery_vein) for each in sources.sets for case in each.cases]
         self.files = list(filter(None, chain(*labelled, *sources.lesions, self._unlabelled)))
-        self._lesions = [lesion for pair in sources.lesions for lesion in cut_out_lesions(*pair)]
+        self._lesions = list(chain(*_on_all_cores(lambda pair: cut_out_lesions(*pair), sources.lesions)))
         self._pools: list[tuple[str, list[VesselExample]]] = []
         self._numbers = count()
 
@@ -108,27 +94,26 @@ class VesselTask(Task):
         self._workspace = workspace
         if not self._pools:
             self._pools = [
-                (each.strokes, [self._drawn_example(case, each.strokes) for case in kept])
+                (each.strokes, _on_all_cores(partial(self._drawn_example, strokes=each.strokes), kept))
                 for each, kept, _ in self._splits
             ]
         if teacher:
             model = load_model(teacher)
             taught = {
-                "unlabelled": [self._taught_example(model, photo) for photo in self._unlabelled],
-                "diseased": [self._taught_example(model, *pair) for pair in self._sources.lesions],
+                "unlabelled": _on_all_cores(partial(self._taught_example, model), self._unlabelled),
+                "diseased": _on_all_cores(lambda pair: self._taught_example(model, *pair), self._sources.lesions),
             }
             self._pools += [(kind, list(filter(None, examples))) for kind, examples in taught.items() if any(examples)]
         if not self._pools:
             raise RetivasError("none of the photos can be learnt from")
         self._is_polishing = teacher is not None
 
-    def draw(self, step: int, rng: Generator) -> list[Sequence[Floats]]:
+    def draw(self, step: int, rng: Generator) -> list[Sequence[NDArray]]:
         recipe = self.recipe
-        batch: list[Sequence[Floats]] = []
+        batch: list[Sequence[NDArray]] = []
         side = (recipe.patch if self._is_polishing else min(recipe.patch, recipe.early_patch)) // MULTIPLE * MULTIPLE
         gentle_share = recipe.polish_gentle_share if self._is_polishing else recipe.gentle_share
-        shares = _SHARES | {"unlabelled": recipe.taught_share, "diseased": recipe.diseased_share}
-        bounds = np.cumsum([shares[kind] for kind, _ in self._pools])
+        bounds = np.cumsum([recipe.shares[kind] for kind, _ in self._pools])
         for turn in range(step * recipe.batch, (step + 1) * recipe.batch):
             # Steps of the golden ratio spread each batch evenly over the sets.
             _, examples = self._pools[bounds.searchsorted(turn * _GOLDEN_RATIO % 1 * bounds[-1])]
@@ -139,11 +124,11 @@ class VesselTask(Task):
 
     def loss(self, *tensors: Tensor) -> Tensor:
         vessel, classes, labels, kinds = tensors
-        recipe = self.recipe
+        recipe, labels, kinds = self.recipe, labels / 255, kinds / 255
         if not self._is_polishing:
             return loss(vessel, classes, labels, kinds, recipe.emphasis, recipe.class_weight)
-        entropy = loss(vessel, classes, labels, kinds, recipe.polish_emphasis, recipe.class_weight)
-        return entropy + recipe.dice_weight * dice_loss(vessel, labels)
+        by_pixel = loss(vessel, classes, labels, kinds, recipe.polish_emphasis, recipe.class_weight)
+        return by_pixel + recipe.dice_weight * dice_loss(vessel, labels)
 
     def judge(self, model: Path) -> list[str]:
         """Dice; or clDice where the strokes say nothing of widths. The classes are this network's alone."""
