@@ -38,6 +38,13 @@ def test_landmarks_follow_a_mirror_and_a_margin(photo, analyzed):
     assert place(moved, "fovea") * [-1, 1] + [799, -70] == pytest.approx(place(analyzed, "fovea"), abs=4)
 
 
+@pytest.mark.parametrize(("mirrored", "true_side"), [(False, "left"), (True, "right")])
+def test_an_upside_down_photo_gets_its_true_side_or_none(photo, mirrored, true_side):
+    upright = photo[:, ::-1] if mirrored else photo
+    eye = retivas.analyze(np.ascontiguousarray(np.rot90(upright, 2)))
+    assert eye.measurements["eye"] == true_side or (eye.measurements["eye"] is None and "upside" in " ".join(eye.notes))
+
+
 @pytest.mark.parametrize(
     ("centre", "absent", "present"), [((500, 400), "disc", "fovea"), ((130, 365), "fovea", "disc")]
 )

@@ -143,7 +143,8 @@ class VesselTask(Task):
                 if classes and (logits := found.working.class_logits) is not None:
                     frame = found.working.frame
                     is_artery = frame.to_photo(cv2.resize(logits[0], frame.shape[::-1])) > 0
-                    right.append((is_artery == classes[0])[found.vessels & (classes[0] ^ classes[1])].mean())
+                    if (judged := found.vessels & (classes[0] ^ classes[1])).any():
+                        right.append((is_artery == classes[0])[judged].mean())
             text = f"{each.name} {'Dice' if each.strokes == 'true' else 'clDice'} {np.mean(overlaps):.3f}"
             parts.append(text + (f", right class {np.mean(right):.3f}" if right else ""))
         return parts
