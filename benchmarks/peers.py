@@ -18,7 +18,7 @@ import numpy as np
 from retivas import Photo, analyze
 from retivas.evaluation.datasets import find_datasets
 from retivas.io.masks import from_codes, read_classes, write_picture
-from retivas.measure.panel.calibre import knudtson
+from retivas.measure.equivalents import knudtson
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from phantom import star

@@ -1,3 +1,4 @@
+import inspect
 import subprocess
 import sys
 
@@ -74,6 +75,11 @@ def test_odd_pictures_give_a_result_of_their_size(method, shape):
 def test_a_wrong_call_names_the_choices(eye, call, cause):
     with pytest.raises(retivas.RetivasError, match=cause):
         retivas.segment(eye.pixels, **call)
+
+
+@pytest.mark.parametrize(("name", "first"), [("analyze", "photo"), ("Eye", "retina"), ("read_results", "output")])
+def test_signatures_can_be_inspected_although_their_types_are_imported_late(name, first):
+    assert first in inspect.signature(getattr(retivas, name)).parameters
 
 
 def test_importing_the_package_and_its_commands_loads_nothing_heavy():

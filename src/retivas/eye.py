@@ -1,5 +1,7 @@
 """What `segment` and `analyze` return."""
 
+from __future__ import annotations  # so that `inspect.signature` needs none of the slow imports
+
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -77,11 +79,11 @@ class Eye(Segmentation):
     ``retina``, ``info``, ``doubts``, ``classes`` and ``supplied_disc`` are its inner workings, and may change.
     """
 
-    retina: "Retina"
-    info: "PhotoInfo"
+    retina: Retina
+    info: PhotoInfo
     origins: Mapping[str, str]
     doubts: tuple[Doubt, ...] = ()  # those that arose before the measuring
-    classes: "Classes | None" = None
+    classes: Classes | None = None
     supplied_disc: Mask | None = None
 
     def measured(self) -> Self:
@@ -119,13 +121,13 @@ class Eye(Segmentation):
         return *self._panel.doubts, *self.doubts, *[_UNCLASSED] * self.retina.has_unclassed_vessels
 
     @cached_property
-    def _panel(self) -> "Panel":
+    def _panel(self) -> Panel:
         from retivas.measure.panel import measure
 
         return measure(self.retina, self.info)
 
     @property
-    def landmarks(self) -> "Landmarks":
+    def landmarks(self) -> Landmarks:
         """Its ``disc`` and ``cup`` have a ``centre``, a ``diameter`` and ``points``, and ``fovea`` is (x, y)."""
         return self.retina.landmarks
 

@@ -1,7 +1,6 @@
 """Read and check the masks that a user gives for one photo, and turn them into overrides."""
 
 from os import PathLike
-from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -15,7 +14,7 @@ from retivas.io.masks import UNKNOWN, read_levels, to_checked_codes, to_label_ma
 from retivas.io.pictures import read_picture
 from retivas.overrides import DiscMask, Override, SuppliedFovea, VesselMask
 
-MaskSource: TypeAlias = str | PathLike[str] | NDArray | None
+type MaskSource = str | PathLike[str] | NDArray | None
 
 
 def read_overrides(

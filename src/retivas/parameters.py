@@ -8,14 +8,12 @@ import tomllib
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from retivas.errors import RetivasError
 
-Number = TypeVar("Number", int, float)
 
-
-def between(default: Number, low: float, high: float, about: str = "") -> Number:
+def between[Number: (int, float)](default: Number, low: float, high: float, about: str = "") -> Number:
     """Declare a number's default, the closed range that it must lie in, and a sentence that describes it."""
     return dataclasses.field(default=default, metadata={"range": (low, high), "about": about})
 
@@ -30,7 +28,7 @@ def switch(default: bool, about: str) -> bool:
     return dataclasses.field(default=default, metadata={"about": about})
 
 
-def redeclared(base: type["Parameters"], name: str, default: Number) -> Number:
+def redeclared[Number: (int, float)](base: type[Parameters], name: str, default: Number) -> Number:
     """Give an inherited number another default. Its range and description stay."""
     return dataclasses.field(default=default, metadata=base.__dataclass_fields__[name].metadata)
 

@@ -76,7 +76,7 @@ def test_a_mask_of_the_stored_size_is_stretched_with_its_photo():
     assert np.flatnonzero(override.codes[:, 0]).tolist() == [50, 51, 52, 53, 54]
 
 
-@pytest.mark.parametrize("compression", [None, "lzw", "lzma"])
+@pytest.mark.parametrize("compression", [None, "lzw", "lzma", "packbits", "zlib"])
 def test_a_cut_off_file_is_refused(tmp_path, eye, compression):
     tifffile.imwrite(path := tmp_path / "a.tif", eye.pixels * np.uint16(257), compression=compression)
     path.write_bytes(path.read_bytes()[:-30000])

@@ -10,7 +10,7 @@ from PIL import Image
 
 import retivas
 from retivas.errors import RetivasError
-from retivas.measure.panel.calibre import chosen_vessels
+from retivas.measure.calibre_vessels import chosen_vessels
 from retivas.viewer.actions import anchor_of, next_fork
 from retivas.viewer.messages import Change
 from retivas.viewer.session import ReviewSession

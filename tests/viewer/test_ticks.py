@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from phantom import ray, star
 
+from retivas.measure.calibre_vessels import chosen_vessels
 from retivas.measure.equivalents import knudtson
-from retivas.measure.panel.calibre import chosen_vessels
 from retivas.overrides import Tick, apply_overrides
 from retivas.viewer.actions import anchor_of, edits_after
 from retivas.viewer.messages import Toggle

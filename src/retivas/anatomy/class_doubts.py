@@ -24,7 +24,7 @@ class ClassDoubts:
     def at(self, places: Points) -> Floats:
         return values_at(self.grid, (places - complex(*self.origin)) / self.cell) / LEVELS
 
-    def settled(self, is_known: Mask, corner: complex) -> "ClassDoubts":
+    def settled(self, is_known: Mask, corner: complex) -> ClassDoubts:
         """Without doubt where a person has given the class. ``is_known`` is a part of the photo from ``corner`` on."""
         rows, columns = np.nonzero(self.grid)
         places = (columns + 1j * rows) * self.cell + complex(*self.origin) - corner
@@ -38,6 +38,6 @@ class ClassDoubts:
         return {"grid": packed, "columns": self.grid.shape[1], "origin": self.origin, "cell": self.cell}
 
     @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> "ClassDoubts":
+    def from_json(cls, stored: dict[str, Any]) -> ClassDoubts:
         grid = np.frombuffer(zlib.decompress(base64.b64decode(stored["grid"])), np.uint8)
         return cls(grid.reshape(-1, stored["columns"]), tuple(stored["origin"]), stored["cell"])

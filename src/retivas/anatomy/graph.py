@@ -1,7 +1,6 @@
 """A mask's skeleton as a graph, with spurs pruned, crossings passed through and gaps closed; in mask pixels."""
 
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -22,7 +21,7 @@ class Node:
     radius: float
     is_on_rim: bool = False  # of the disc
     third_radius: float = 0  # of its third widest arm, before pruning
-    arms: list["Arm"] = field(default_factory=list)
+    arms: list[Arm] = field(default_factory=list)
 
     @property
     def is_tip(self) -> bool:
@@ -38,7 +37,7 @@ class Edge:
     ends: tuple[Node, Node]
 
 
-Arm: TypeAlias = tuple[Edge, int]  # an edge, seen from one of its ends
+type Arm = tuple[Edge, int]  # an edge, seen from one of its ends
 
 
 def outward(arm: Arm) -> Points:
@@ -80,7 +79,7 @@ class Graph:
 
     def _read(self, mask: Mask, disc: Mask) -> None:
         skeleton = read_skeleton(mask, disc)
-        self.nodes = list(map(Node, skeleton.junctions.tolist(), skeleton.junction_radii.tolist()))
+        self.nodes = list(map(Node, skeleton.junctions.tolist(), skeleton.junction_radii.tolist(), strict=True))
         lines = skeleton.lengths.cumsum(), skeleton.lengths, skeleton.usual_radii(), *skeleton.joins.T
         for stop, length, radius, first, last in zip(*(each.tolist() for each in lines), strict=True):
             points = skeleton.points[stop - length : stop]
@@ -201,7 +200,8 @@ def _cross(near: list[Arm], far: list[Arm]) -> bool:
     """Join each of two arms to one of two others, if both pairs run straight."""
     if len({arm[0] for arm in near + far}) < 4:
         return False
-    fit, far = max(((min(map(_run_on, near, order)), order) for order in (far, far[::-1])), key=lambda pair: pair[0])
+    fits = [(min(map(_run_on, near, order, strict=True)), order) for order in (far, far[::-1])]
+    fit, far = max(fits, key=lambda pair: pair[0])
     if fit <= _STRAIGHT:
         return False
     for one, other in zip(near, far, strict=True):

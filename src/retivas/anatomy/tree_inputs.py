@@ -33,7 +33,7 @@ class Evidence:
     diameter: float  # of the field
 
     @classmethod
-    def of(cls, vessels: Mask, class_logits: Floats, disc: Outline | None, diameter: float) -> "Evidence":
+    def of(cls, vessels: Mask, class_logits: Floats, disc: Outline | None, diameter: float) -> Evidence:
         limited = np.rint(64 * class_logits.clip(-_LOGIT_LIMIT, _LOGIT_LIMIT)) / 64  # so that they enlarge exactly
         artery, crossing = (cv2.resize(plane, vessels.shape[::-1]) for plane in limited)
         return cls(vessels, artery, crossing, disc, diameter)

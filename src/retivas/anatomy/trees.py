@@ -14,7 +14,7 @@ class DirectedEdge:
     """An edge that points downstream. The first daughter is the one in which the vessel runs on."""
 
     arm: Arm
-    daughters: list["DirectedEdge"] = field(default_factory=list)
+    daughters: list[DirectedEdge] = field(default_factory=list)
 
 
 def grow_trees(graph: Graph, disc_centre: complex | None) -> list[DirectedEdge]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from retivas.batch.workers import WorkerPool
 from retivas.errors import RetivasError
@@ -37,8 +37,8 @@ from retivas.evaluation.sources import (
 from retivas.evaluation.tables import Table
 from retivas.methods import DEFAULT_METHOD, ParameterSource
 
-AnyPath: TypeAlias = str | PathLike[str]
-Progress: TypeAlias = Callable[[Iterable[Any], int, str], Iterable[Any]]
+type AnyPath = str | PathLike[str]
+type Progress = Callable[[Iterable[Any], int, str], Iterable[Any]]
 
 
 def benchmark(

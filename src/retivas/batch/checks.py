@@ -76,5 +76,5 @@ def _is_other_picture(known: tuple[Input, str, str]) -> bool:
     photo, of_file, of_pixels = known
     try:
         return sha256_of(Path(photo.path)) != of_file and sha256_of_pixels(Photo(photo.path).pixels) != of_pixels
-    except (OSError, RetivasError):
+    except OSError, RetivasError:
         return False

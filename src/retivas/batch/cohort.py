@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from retivas.batch.checks import check_folder, check_for_namesakes, find_leftovers
 from retivas.batch.inputs import Input, find_inputs
@@ -28,7 +28,7 @@ from retivas.store.migrate import open_folder
 from retivas.store.rows import WAITING, dictionary, table_columns
 from retivas.store.supplied import ASSUMPTIONS, STAGES, Supplied, keep_manifest, read_kept_manifest
 
-AnyPath: TypeAlias = str | PathLike[str]
+type AnyPath = str | PathLike[str]
 
 
 class Cohort:
@@ -134,7 +134,7 @@ class Cohort:
     def __len__(self) -> int:
         return len(self._inputs)
 
-    def __iter__(self) -> Generator[Row, None, None]:
+    def __iter__(self) -> Generator[Row]:
         folder = self._folder
         folder.path.mkdir(parents=True, exist_ok=True)
         with folder.writing(), closing(folder):

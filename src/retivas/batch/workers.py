@@ -13,14 +13,10 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from typing import Generic, TypeAlias, TypeVar
 
 import cv2
 
 from retivas.errors import RetivasError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _ITEMS_WORTH_A_WORKER = 4
 _MOST_ON_WINDOWS = 61  # processes that its ProcessPoolExecutor can wait for
@@ -38,11 +34,11 @@ class WorkerDied(Exception):
     """An item killed its worker, also when it ran alone."""
 
 
-Batch: TypeAlias = Sequence[tuple[Item, Result | WorkerDied]]
+type Batch[Item, Result] = Sequence[tuple[Item, Result | WorkerDied]]
 
 
 @dataclass
-class WorkerPool(Generic[Item, Result]):
+class WorkerPool[Item, Result]:
     """``jobs`` is the number of cores, by default all that pay for their start; ``scheduler`` is a Dask address."""
 
     work: Callable[[Item], Result]
@@ -51,7 +47,7 @@ class WorkerPool(Generic[Item, Result]):
     isolates: bool = False  # even a single item, which otherwise runs in this process
     notify: Callable[[str], None] = logging.getLogger("retivas").warning
 
-    def in_batches(self, items: Iterable[Item], count: int) -> Generator[Batch[Item, Result], None, None]:
+    def in_batches(self, items: Iterable[Item], count: int) -> Generator[Batch[Item, Result]]:
         """Each batch has what finished since the last. Few items are in flight, so memory does not grow with them."""
         if count <= 1 and not (count and (self.scheduler or self.isolates)):
             yield from ([(item, _alone(self.work, item))] for item in items)
@@ -164,7 +160,7 @@ def _exit_with_parent() -> None:
     os._exit(1)
 
 
-def _alone(work: Callable[[Item], Result], item: Item) -> Result:
+def _alone[Item, Result](work: Callable[[Item], Result], item: Item) -> Result:
     threads = cv2.getNumThreads()
     cv2.setNumThreads(1)  # the networks follow
     try:
@@ -174,7 +170,7 @@ def _alone(work: Callable[[Item], Result], item: Item) -> Result:
             cv2.setNumThreads(threads)
 
 
-def _watched(work: Callable[[Item], Result], item: Item) -> Result:
+def _watched[Item, Result](work: Callable[[Item], Result], item: Item) -> Result:
     faulthandler.dump_traceback_later(_LONGEST_ITEM, exit=True)
     try:
         return _alone(work, item)
@@ -182,5 +178,5 @@ def _watched(work: Callable[[Item], Result], item: Item) -> Result:
         faulthandler.cancel_dump_traceback_later()
 
 
-def _second(work: Callable[[Item], Result], pair: tuple[int, Item]) -> Result:
+def _second[Item, Result](work: Callable[[Item], Result], pair: tuple[int, Item]) -> Result:
     return work(pair[1])

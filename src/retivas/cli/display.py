@@ -4,16 +4,13 @@ import sys
 import time
 from collections.abc import Iterable, Iterator
 from datetime import timedelta
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 
 def say(message: str) -> None:
     print(_printable(message), file=sys.stderr)
 
 
-def progress(items: Iterable[Item], total: int, title: str) -> Iterator[Item]:
+def progress[Item](items: Iterable[Item], total: int, title: str) -> Iterator[Item]:
     """A bar with the time left on a terminal; in a log, a line every half minute."""
     if sys.stderr.isatty() and total > 1:
         from rich.console import Console

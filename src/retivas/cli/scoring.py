@@ -171,7 +171,7 @@ class _Report:
             raise RetivasError(f"{file} belongs to a run's results; give the report another name")
         self.file, self.format = file, chosen or (_BY_SUFFIX[file.suffix.lower()] if file else Format.TABLE)
 
-    def write(self, tables: Sequence["Table"], document: Mapping[str, Any], heading: str = "") -> None:
+    def write(self, tables: Sequence[Table], document: Mapping[str, Any], heading: str = "") -> None:
         if self.format is Format.CSV:
             rows = [row for table in tables for row in table.rows]
             content = to_csv(columns_of(rows), rows)
@@ -183,7 +183,7 @@ class _Report:
         else:
             sys.stdout.buffer.write(content)
 
-    def _text(self, tables: Sequence["Table"], document: Mapping[str, Any], heading: str) -> str:
+    def _text(self, tables: Sequence[Table], document: Mapping[str, Any], heading: str) -> str:
         if self.format is Format.JSON:
             return to_json(document)
         if self.format is Format.LATEX:

@@ -8,8 +8,8 @@ import numpy as np
 from retivas.arrays import Bytes, Points
 from retivas.drawing.pictures import BLUE, GREEN, WHITE, YELLOW, Colour, outlined
 from retivas.io.masks import UNKNOWN
+from retivas.measure.calibre_vessels import chosen_vessels
 from retivas.measure.definition import ring
-from retivas.measure.panel.calibre import chosen_vessels
 from retivas.measure.retina import ZONE_B, ZONE_C, Retina
 
 _DARK, _VIOLET, _GREY = (20, 24, 32), (170, 70, 255), (200, 200, 200)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import astuple, replace
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from retivas.measure.photo_info import PhotoInfo
 from retivas.statistics import limits_of_agreement as limits_of_differences
 
 CALIBRES = ("crae_px", "crve_px", "avr")
-Pairs: TypeAlias = Mapping[str, tuple[float | None, float | None]]  # by column: automatic, and on the expert's map
+type Pairs = Mapping[str, tuple[float | None, float | None]]  # by column: automatic, and on the expert's map
 
 
 def calibre_pairs(eye: Eye, expert_map: Path) -> Pairs:

@@ -4,13 +4,13 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from retivas.errors import RetivasError
 from retivas.io.files import walk_files
 
 # How a set's observers drew: at the vessels' width, thinner, or wider and without the small vessels.
-Strokes: TypeAlias = Literal["true", "thin", "wide"]
+type Strokes = Literal["true", "thin", "wide"]
 
 
 @dataclass(frozen=True)

@@ -69,7 +69,7 @@ class FolderScores:
         summary = [{"image": name, "pixels": self.pixels, **values} for name, values in self.summary.items()]
         return Table(title, [*self.photo_rows, *summary], hidden=("pixels", "message"))
 
-    def compare(self, other: "FolderScores") -> Table:
+    def compare(self, other: FolderScores) -> Table:
         """These scores less another folder's, photo by photo, on the labels that both were scored against."""
         if other.pixels != self.pixels:
             raise RetivasError("one folder was scored inside the field and the other on the whole image")

@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from retivas.evaluation.datasets import LAYOUTS
 from retivas.io.files import walk_files
 from retivas.io.sheets import read_sheet, to_number
 
-Point: TypeAlias = tuple[float, float]
+type Point = tuple[float, float]
 _TABLES = ("centres.csv", "discs.csv")
 _HRF = next(layout for layout in LAYOUTS if layout.name == "HRF")
 

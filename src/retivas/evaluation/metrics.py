@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import cv2
 import numpy as np
@@ -18,7 +18,7 @@ from retivas.imaging.thinning import ZHANG_SUEN, thin
 from retivas.io.masks import ARTERY_BIT, VEIN_BIT, is_graded, read_levels, to_checked_codes, to_levels, to_mask
 from retivas.io.pictures import read_picture
 
-MaskSource: TypeAlias = NDArray | str | PathLike[str]
+type MaskSource = NDArray | str | PathLike[str]
 FIELD, WHOLE_IMAGE = "field", "whole image"
 
 

@@ -1,14 +1,11 @@
 """The one way in which retivas compiles loops."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import numba
 
-Function = TypeVar("Function", bound=Callable)
 
-
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable](function: Function) -> Function:
     """Compile on first use and keep the result on disk. NumPy's error model lets loops with a division vectorise."""
     try:
         return numba.njit(cache=True, nogil=True, error_model="numpy")(function)

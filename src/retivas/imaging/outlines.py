@@ -16,7 +16,7 @@ class Outline:
     points: Floats
 
     @classmethod
-    def all_in(cls, mask: Mask) -> list["Outline"]:
+    def all_in(cls, mask: Mask) -> list[Outline]:
         """Each blob's convex hull, along the outer edges of its pixels."""
         borders, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
         # A hull runs through the outermost pixel centres, which lie about a fifth of a pixel inside the true edge.
@@ -27,11 +27,11 @@ class Outline:
         return [cls(hull[:, 0].astype(float)) for hull in hulls]
 
     @classmethod
-    def largest_in(cls, mask: Mask) -> "Outline | None":
+    def largest_in(cls, mask: Mask) -> Outline | None:
         return max(cls.all_in(mask), key=lambda each: each.diameter, default=None)
 
     @classmethod
-    def circle(cls, centre: Floats, diameter: float) -> "Outline":
+    def circle(cls, centre: Floats, diameter: float) -> Outline:
         angles = np.linspace(0, 2 * np.pi, 360, endpoint=False)
         return cls(centre + diameter / 2 * np.column_stack([np.cos(angles), np.sin(angles)]))
 
@@ -60,7 +60,7 @@ class Outline:
         """How far inside a point lies; negative outside."""
         return cv2.pointPolygonTest(self.points.astype(np.float32), (float(point[0]), float(point[1])), True)
 
-    def holds(self, inner: "Outline") -> bool:
+    def holds(self, inner: Outline) -> bool:
         """Give or take a twentieth."""
         return inner.height <= 1.01 * self.height and min(map(self.depth_of, inner.points)) > -0.05 * self.diameter
 

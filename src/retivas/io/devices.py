@@ -1,11 +1,9 @@
 """Where the networks run: on the CPU, or on a GPU through one of ONNX Runtime's providers."""
 
-from typing import TypeAlias
-
 from retivas.errors import RetivasError
 
 CPU, GPU = DEVICES = "cpu", "gpu"
-Provider: TypeAlias = tuple[str, dict[str, str]]  # its name and its options
+type Provider = tuple[str, dict[str, str]]  # its name and its options
 
 _CPU_PROVIDER: Provider = ("CPUExecutionProvider", {})
 _GPU_PROVIDERS: list[Provider] = [

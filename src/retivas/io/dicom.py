@@ -89,6 +89,6 @@ def _pixel_sides(value: Any) -> tuple[float, float] | None:
     """The height and the width."""
     try:
         height, width = map(float, value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None
     return (height, width) if is_pixel_shape(height, width) else None

@@ -4,7 +4,6 @@ import functools
 import hashlib
 import os
 from pathlib import Path
-from typing import TypeAlias
 
 import cv2
 from numpy.typing import NDArray
@@ -15,7 +14,7 @@ from retivas.io.devices import CPU, choose_providers
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when ONNX Runtime loads, which is on first use
 
-ModelPath: TypeAlias = str | os.PathLike[str] | None
+type ModelPath = str | os.PathLike[str] | None
 
 VESSELS, LANDMARKS, TREES = "vessels", "landmarks", "trees"  # the tasks
 FORMAT_VERSION = 3

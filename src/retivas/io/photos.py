@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from os import PathLike
-from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -39,7 +38,7 @@ class Photo:
     header: Header
     was_exchanged: bool
 
-    def __init__(self, source: "PhotoSource") -> None:
+    def __init__(self, source: PhotoSource) -> None:
         if isinstance(source, Photo):
             pixels, header = source.pixels, source.header
         elif isinstance(source, str | PathLike):
@@ -70,7 +69,7 @@ class Photo:
         return self.pixels if self.pixels.ndim == 2 else cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY)
 
 
-PhotoSource: TypeAlias = Photo | str | PathLike[str] | NDArray | Image.Image
+type PhotoSource = Photo | str | PathLike[str] | NDArray | Image.Image
 
 
 def to_photo_pixels(stored: NDArray, header: Header) -> Bytes:

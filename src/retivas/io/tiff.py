@@ -34,6 +34,8 @@ def decode_tiff(stream: io.BufferedIOBase) -> tuple[NDArray, Header]:
             image.seek(page.index)
             return decode_with_pillow(image), header
         channels = _channel_pages(tiff, page)
+        if any(_is_cut_off(each, tiff.filehandle.size) for each in channels or [page]):
+            raise PhotoError("the TIFF file is cut off")
         pixels = np.dstack([each.asarray(maxworkers=1) for each in channels]) if channels else _samples(page)
         return upright(pixels, orientation), header
 
@@ -62,6 +64,12 @@ def _has_plain_samples(page: Any) -> bool:
     if page.photometric == PHOTOMETRIC.YCBCR:
         return bool(page.compression == COMPRESSION.JPEG)  # whose decoder gives RGB
     return page.photometric in (PHOTOMETRIC.RGB, PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE)
+
+
+def _is_cut_off(page: Any, file_size: int) -> bool:
+    """A decompressor may fill in what is missing. Plain samples are counted as they are read."""
+    ends = (offset + count for offset, count in zip(page.dataoffsets, page.databytecounts, strict=False))
+    return page.compression != COMPRESSION.NONE and max(ends, default=0) > file_size
 
 
 def _samples(page: Any) -> NDArray:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from retivas.arrays import Points
 from retivas.flags import Doubt
 from retivas.measure.retina import PLURALS, VESSEL, WHOLE, Retina, Zone
 
-Value: TypeAlias = float | int | str
+type Value = float | int | str
 
 
 @dataclass(frozen=True)
@@ -22,7 +21,7 @@ class Unit:
     power: int = 0
 
     @property
-    def metric(self) -> "Unit":
+    def metric(self) -> Unit:
         return Unit(self.suffix.replace("px", "um"), self.title.replace("pixel", "micrometre"), self.power)
 
 
@@ -52,7 +51,7 @@ class Measurement:
     doubts: Callable[[Retina, str, Zone], Iterable[Doubt]] = lambda *where: ()
     is_of_eye: bool = True  # as against the photo, so that repeat photos should agree on it
 
-    def columns(self) -> Iterator["Column"]:
+    def columns(self) -> Iterator[Column]:
         for zone in self.zones:
             for kind in self.kinds:
                 stem = self.name.format(kind=kind) + ("" if zone is self.zones[0] else zone.suffix)

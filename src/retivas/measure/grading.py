@@ -23,7 +23,7 @@ class Grade:
     edges: tuple[complex, complex] | None = None  # of a width that was set
 
     @classmethod
-    def joined(cls, grades: Sequence["Grade"]) -> "Grade":
+    def joined(cls, grades: Sequence[Grade]) -> Grade:
         if not (grades := [each for each in grades if each is not UNGRADED]):
             return UNGRADED
         return cls(
@@ -37,7 +37,7 @@ class Grade:
 UNGRADED = Grade()
 
 
-def graded(vessels: Sequence["Vessel"], grades: Sequence[Grade]) -> list["Vessel"]:
+def graded(vessels: Sequence[Vessel], grades: Sequence[Grade]) -> list[Vessel]:
     """Copies, with a grade for each segment in order. A vessel ends where its class changes."""
     segments = [segment for vessel in vessels for segment in vessel.segments]
     copies = {
@@ -50,7 +50,7 @@ def graded(vessels: Sequence["Vessel"], grades: Sequence[Grade]) -> list["Vessel
     return [part for vessel in whole for part in parts_of(vessel, lambda before, after: before.kind != after.kind)]
 
 
-def parts_of(vessel: "Vessel", is_cut: Callable[["Segment", "Segment"], bool]) -> list["Vessel"]:
+def parts_of(vessel: Vessel, is_cut: Callable[[Segment, Segment], bool]) -> list[Vessel]:
     segments = vessel.segments
     if not (cuts := [index for index, pair in enumerate(pairwise(segments), 1) if is_cut(*pair)]):
         return [vessel]

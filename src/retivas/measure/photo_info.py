@@ -33,7 +33,7 @@ class PhotoInfo:
         pixel_size_um: float | None,
         eye: str | None,
         assumed: Assumptions = Assumptions(),
-    ) -> "PhotoInfo":
+    ) -> PhotoInfo:
         """What the user gives wins over the file's header, and that over an assumption.
 
         An implausible size in a header is set aside.
@@ -57,7 +57,7 @@ class PhotoInfo:
         sources = size_source if size else None, side_source if side else None
         return cls(size and float(size), sources[0], side, sources[1], doubts, assumed.disc_diameter_um)
 
-    def with_disc(self, disc: Outline | None) -> "PhotoInfo":
+    def with_disc(self, disc: Outline | None) -> PhotoInfo:
         """With the pixel size that an assumed diameter gives. It waits until now, as the disc may be corrected."""
         if self.pixel_size_um or not (disc and self.disc_diameter_um):
             return self

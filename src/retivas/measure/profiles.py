@@ -24,10 +24,10 @@ class Profiles:
     starts_segment: Mask
 
     @classmethod
-    def joined(cls, parts: list["Profiles"]) -> "Profiles":
+    def joined(cls, parts: list[Profiles]) -> Profiles:
         return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
-    def __getitem__(self, chosen: Integers) -> "Profiles":
+    def __getitem__(self, chosen: Integers) -> Profiles:
         return Profiles(*[values[chosen] for values in vars(self).values()])
 
     def best_segments(self, most: int) -> list[Integers]:
@@ -36,7 +36,7 @@ class Profiles:
         best = np.argsort(-np.add.reduceat(self.half_widths, limits[:-1]), kind="stable")[:most]
         return [np.arange(limits[index], limits[index + 1]) for index in best]
 
-    def segment_means(self, most: int) -> "Profiles":
+    def segment_means(self, most: int) -> Profiles:
         """The mean profiles of the best segments."""
         segments = self.best_segments(most)
         levels, steps, half_widths = (

@@ -37,7 +37,7 @@ class Readings:
     need: float  # of help from other segments and from the mask, 0 to 1
 
     @classmethod
-    def along(cls, retina: Retina, segments: list[Segment], per_mask_width: float) -> "Readings":
+    def along(cls, retina: Retina, segments: list[Segment], per_mask_width: float) -> Readings:
         stations = [segment.stations for segment in segments]
         places = np.concatenate([each.places for each in stations])
         return cls(
@@ -51,7 +51,7 @@ class Readings:
             min(retina.optics.unevenness / _UNEVEN, 1) ** 2 + 1e-3,
         )
 
-    def only(self, is_kept: Mask) -> "Readings":
+    def only(self, is_kept: Mask) -> Readings:
         names = "places", "radii", "log_widths", "worths", "homes"
         return replace(self, **{name: getattr(self, name)[is_kept] for name in names})
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property, wraps
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Concatenate
 
 import cv2
 import numpy as np
@@ -27,9 +27,6 @@ UNCLASSED = "unclassed"  # what an artery/vein map leaves white; its segments ar
 PLURALS = {ARTERY: "arteries", VEIN: "veins", VESSEL: "vessels"}
 _SURE_DIRECTION = 0.35
 _LARGEST_FRAME = 1800  # a photo is halved until its field is no wider
-
-Arguments = ParamSpec("Arguments")
-Answer = TypeVar("Answer")
 
 
 class Unmeasurable(Exception):
@@ -67,7 +64,7 @@ class Retina:
     class_doubts: ClassDoubts | None = None
     has_own_vessels: bool = False  # supplied by the user, who then answers for them
     known_optics: Optics | None = None  # so that an edit of one vessel leaves the widths of the others alone
-    traced: "Retina | None" = None  # the eye before a grader's choices, whose tracing stands
+    traced: Retina | None = None  # the eye before a grader's choices, whose tracing stands
     grades: Sequence[Grade] = ()  # those choices, for each of its segments
     memory: dict[object, object] = field(default_factory=dict, init=False, repr=False)
 
@@ -200,7 +197,7 @@ class Retina:
         return found | {VESSEL: [vessel for each in found.values() for vessel in each]}
 
 
-def remembered(
+def remembered[**Arguments, Answer](
     work: Callable[Concatenate[Retina, Arguments], Answer],
 ) -> Callable[Concatenate[Retina, Arguments], Answer]:
     """For work that several measurements share. The answer is kept with the eye, and goes when the eye does."""

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from retivas.measure.calibre_vessels import chosen_vessels
 from retivas.measure.curves import arc_length, arc_over_chord
-from retivas.measure.panel.calibre import chosen_vessels
 from retivas.measure.retina import Retina
 
 COLUMNS = {

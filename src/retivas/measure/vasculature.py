@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 
@@ -17,7 +16,6 @@ from retivas.measure.grading import UNGRADED, Grade
 from retivas.measure.profiles import Profiles, distances_to, mean_profiles, sample_steps
 from retivas.measure.widths import Optics, fit_widths
 
-Place = TypeVar("Place", Points, complex)
 ON = 60  # of 255: a quarter of a reduced pixel, so that thin vessels stay whole
 _STATIONS_ACROSS, _STRETCHES_ACROSS = 130, 8  # the field
 _LEAST_RUN, _LEAST_STRIDE = 5, 3  # points that give one width, and between widths
@@ -37,12 +35,12 @@ class Stations:
     steps: Floats  # pixels between a profile's samples
 
     @classmethod
-    def joined(cls, parts: list["Stations"]) -> "Stations":
+    def joined(cls, parts: list[Stations]) -> Stations:
         if len(parts) == 1:
             return parts[0]
         return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
-    def __getitem__(self, chosen: slice | Mask | Integers) -> "Stations":
+    def __getitem__(self, chosen: slice | Mask | Integers) -> Stations:
         return Stations(*[values[chosen] for values in vars(self).values()])
 
 
@@ -56,8 +54,8 @@ class Segment:
     middles: Points  # of the mask, unsmoothed, where it is clear of junctions
     end: complex  # the junction or tip
     mask_width: float
-    parent: "Segment | None" = field(default=None, repr=False)
-    daughters: list["Segment"] = field(default_factory=list, repr=False)
+    parent: Segment | None = field(default=None, repr=False)
+    daughters: list[Segment] = field(default_factory=list, repr=False)
     grade: Grade = UNGRADED
 
     @cached_property
@@ -92,7 +90,7 @@ class Tracer:
     vessels: Bytes
     disc: Outline | None
 
-    def trace(self, mask: Bytes, rival: Bytes) -> "Tracing | None":
+    def trace(self, mask: Bytes, rival: Bytes) -> Tracing | None:
         """The disc is left out. ``rival`` is the other kind's mask."""
         frame, disc = self.frame, self._disc_on_frame
         graph = Graph(mask > ON, rival > 127, self.vessels > ON, self._disc_mask)
@@ -103,7 +101,7 @@ class Tracer:
         lines = smooth_chains(pieces, mask, max(2.5, frame.diameter / 400), frame.diameter / _STRETCHES_ACROSS)
         return Tracing(chains, lines, *self._profiles(lines, rival))
 
-    def vessels_of(self, tracing: "Tracing", optics: Optics, kind: str) -> list[Vessel]:
+    def vessels_of(self, tracing: Tracing, optics: Optics, kind: str) -> list[Vessel]:
         """A vessel comes before those that branch off it."""
         chains, lines, profiles = tracing.chains, tracing.lines, tracing.profiles
         points, middles = self._to_photo(lines.points), self._to_photo(lines.middles)
@@ -158,7 +156,7 @@ class Tracer:
         places, normals = points[middle], lines.normals[middle]
         return Profiles(places, normals, levels, steps, half_widths, neighbours, rims, is_first), middle
 
-    def _to_photo(self, points: Place) -> Place:
+    def _to_photo[Place: (Points, complex)](self, points: Place) -> Place:
         origin, corner = self._origin_and_corner
         return points * (corner - origin).real + origin
 

@@ -1,11 +1,9 @@
 """The registry of segmentation methods. A method is imported only when it is used, so that start-up is quick."""
 
-from __future__ import annotations
-
 import pkgutil
 from collections.abc import Mapping
 from os import PathLike
-from typing import TYPE_CHECKING, Any, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from retivas.errors import RetivasError
 from retivas.io.devices import CPU, check_device_name
@@ -27,7 +25,7 @@ METHODS = {
 }
 DEFAULT_METHOD = "net"
 
-ParameterSource: TypeAlias = Parameters | Mapping[str, Any] | str | PathLike[str] | None
+type ParameterSource = Parameters | Mapping[str, Any] | str | PathLike[str] | None
 
 
 def load_method(name: str, model: str | PathLike[str] | None = None, device: str = CPU) -> Method:

@@ -5,7 +5,6 @@ stored as JSON, whose fields and limits are those that their classes declare. A 
 """
 
 from collections.abc import Sequence
-from typing import TypeAlias
 
 from retivas.eye import Eye
 from retivas.overrides.brush import Brush
@@ -34,8 +33,8 @@ __all__ = [
     "apply_overrides",
 ]
 
-Edit: TypeAlias = Brush | Disc | Cup | Fovea | Swap | Tick | Daughters | Width
-Override: TypeAlias = VesselMask | DiscMask | Edit
+type Edit = Brush | Disc | Cup | Fovea | Swap | Tick | Daughters | Width
+type Override = VesselMask | DiscMask | Edit
 
 
 def apply_overrides(eye: Eye, overrides: Sequence[Override]) -> Eye:

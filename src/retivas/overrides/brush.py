@@ -82,7 +82,7 @@ class Brush:
         length = sum(np.abs(np.diff(stroke.line)).sum() for stroke in self.strokes)
         is_crossing = (spans <= _LONGEST_CROSSING * (width + widest)) & (spans < length)
         is_crossing[0] = False
-        return is_crossing[patches]
+        return is_crossing[patches.astype(int)]
 
     def _take_in_swaps(self, draft: Draft) -> None:
         """A swapped vessel that the brush touches enters the map with its new class, so the two are traced as one."""
@@ -105,7 +105,7 @@ class Brush:
         return min(gaps) <= width / 2 + 2
 
 
-def _root_among(members: list["Segment"], segment: "Segment") -> "Segment":
+def _root_among(members: list[Segment], segment: Segment) -> Segment:
     while segment.parent and segment.parent in members:
         segment = segment.parent
     return segment

@@ -19,7 +19,7 @@ class _Choice:
     def apply(self, draft: Draft) -> None:
         draft.choices.append(self)
 
-    def mark(self, segments: Sequence["Segment"], grades: list[Grade]) -> None:
+    def mark(self, segments: Sequence[Segment], grades: list[Grade]) -> None:
         raise NotImplementedError
 
 
@@ -32,11 +32,11 @@ class Swap(_Choice):
     strokes: Annotated[list[Stroke], Len(1, 10_000)]
 
     @classmethod
-    def of(cls, segments: Sequence["Segment"]) -> "Swap":
+    def of(cls, segments: Sequence[Segment]) -> Swap:
         """Gives segments of one class the other."""
         return cls("swap", "vein" if segments[0].kind == "artery" else "artery", list(map(Stroke.along, segments)))
 
-    def mark(self, segments: Sequence["Segment"], grades: list[Grade]) -> None:
+    def mark(self, segments: Sequence[Segment], grades: list[Grade]) -> None:
         for index in segments_along(segments, self.strokes):
             if (kind := segments[index].kind) in BITS:
                 grades[index] = replace(grades[index], is_swapped=kind != self.label)
@@ -48,10 +48,10 @@ class AtPlace(_Choice):
     x: float
     y: float
 
-    def segment_in(self, segments: Sequence["Segment"]) -> int | None:
+    def segment_in(self, segments: Sequence[Segment]) -> int | None:
         return segment_at(segments, complex(self.x, self.y))
 
-    def mark(self, segments: Sequence["Segment"], grades: list[Grade]) -> None:
+    def mark(self, segments: Sequence[Segment], grades: list[Grade]) -> None:
         if (index := self.segment_in(segments)) is not None:
             grades[index] = replace(grades[index], **self._changes())
 

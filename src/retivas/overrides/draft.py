@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class Choice(Protocol):
-    def mark(self, segments: Sequence["Segment"], grades: list[Grade]) -> None:
+    def mark(self, segments: Sequence[Segment], grades: list[Grade]) -> None:
         """Change the grades of the segments that lie where it was made."""
 
 
@@ -52,7 +52,7 @@ class Draft:
         )
         self.supplied_disc, self.origins["disc"] = mask, origin
 
-    def traced(self) -> "Retina":
+    def traced(self) -> Retina:
         """With the map and the landmarks as they now are, but without the choices."""
         if self._codes is not None:
             self._traced = replace(

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, TypeAlias
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 from annotated_types import Interval, Len
@@ -13,8 +13,8 @@ from retivas.imaging.strokes import nearest_on_line
 if TYPE_CHECKING:
     from retivas.measure.vasculature import Segment
 
-Coordinate: TypeAlias = Annotated[float, Interval(ge=-100_000, le=100_000)]
-Place: TypeAlias = tuple[Coordinate, Coordinate]
+type Coordinate = Annotated[float, Interval(ge=-100_000, le=100_000)]
+type Place = tuple[Coordinate, Coordinate]
 
 _LEEWAY = 2  # pixels beyond a vessel's mask within which a place is still on it
 _SAMPLES, _MOST_OF_THEM = 9, 0.6  # of a segment's points
@@ -26,7 +26,7 @@ class Stroke:
     points: Annotated[list[Place], Len(1, 20_000)]
 
     @classmethod
-    def along(cls, segment: "Segment") -> "Stroke":
+    def along(cls, segment: Segment) -> Stroke:
         points = np.append(segment.points[:-1:4], segment.points[-1]).round(1).tolist()
         return cls(round(max(segment.mask_width, 1), 1), [(point.real, point.imag) for point in points])
 
@@ -35,7 +35,7 @@ class Stroke:
         return np.array(self.points) @ np.array([1, 1j])
 
 
-def segment_at(segments: Sequence["Segment"], place: complex) -> int | None:
+def segment_at(segments: Sequence[Segment], place: complex) -> int | None:
     """The index of the segment with the nearest centreline, if the place is on its vessel."""
     if not segments:
         return None
@@ -44,7 +44,7 @@ def segment_at(segments: Sequence["Segment"], place: complex) -> int | None:
     return nearest if distances[nearest] <= segments[nearest].mask_width / 2 + _LEEWAY else None
 
 
-def segments_along(segments: Sequence["Segment"], strokes: Sequence[Stroke]) -> list[int]:
+def segments_along(segments: Sequence[Segment], strokes: Sequence[Stroke]) -> list[int]:
     """The indices of the segments that mostly run within the strokes. One that only crosses or touches them is not."""
     if not segments:
         return []

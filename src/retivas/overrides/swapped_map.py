@@ -16,7 +16,7 @@ BITS = {"artery": ARTERY_BIT, "vein": VEIN_BIT}
 BOTH_BITS = ARTERY_BIT | VEIN_BIT
 
 
-def with_swapped(codes: Bytes, segments: Sequence["Segment"], swapped: Sequence["Segment"]) -> Bytes:
+def with_swapped(codes: Bytes, segments: Sequence[Segment], swapped: Sequence[Segment]) -> Bytes:
     """A copy of the map. A pixel belongs to the nearest centreline of its class, so a touching vessel keeps its own."""
     changed, moves = codes.copy(), []
     for kind, bit in BITS.items():
@@ -30,7 +30,7 @@ def with_swapped(codes: Bytes, segments: Sequence["Segment"], swapped: Sequence[
     return changed
 
 
-def _pixels_of(chosen: set["Segment"], of_class: Sequence["Segment"], codes: Bytes, bit: int) -> Integers:
+def _pixels_of(chosen: set[Segment], of_class: Sequence[Segment], codes: Bytes, bit: int) -> Integers:
     """As indices into the flattened map."""
     from scipy.spatial import KDTree
 

@@ -1,5 +1,7 @@
 """An output folder's results as a pandas table."""
 
+from __future__ import annotations  # so that `inspect.signature` needs none of the slow imports
+
 from contextlib import closing
 from os import PathLike
 from pathlib import Path
@@ -14,7 +16,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 
-def read_results(output: str | PathLike[str]) -> "DataFrame":
+def read_results(output: str | PathLike[str]) -> DataFrame:
     """The rows of results.csv, at full precision and with the right types. It needs pandas.
 
     Measurements are floats, counts are integers that may be missing, and the rest is text. An ``id`` such as

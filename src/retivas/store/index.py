@@ -160,7 +160,7 @@ class Index:
 
     def _connect(self, options: str) -> None:
         address = "file:" + quote(os.fsencode(self._path))
-        self._connection = sqlite3.connect(address + options, _PATIENCE, check_same_thread=False, uri=True)
+        self._connection = sqlite3.connect(address + options, timeout=_PATIENCE, check_same_thread=False, uri=True)
         if not self._connection.execute("SELECT name FROM sqlite_master").fetchall():
             self._connection.executescript(_SCHEMA)
 

@@ -31,7 +31,7 @@ class Result:
     segments: bytes | None = None  # its lines of segments.csv, without the first column
 
     @classmethod
-    def failure(cls, cause: str) -> "Result":
+    def failure(cls, cause: str) -> Result:
         return cls({"status": "failed", "message": " ".join(cause.split())})
 
     @property

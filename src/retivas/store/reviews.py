@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from retivas.errors import RetivasError
 from retivas.io.files import existing, sha256_of, signature_of, write_atomically
@@ -16,7 +16,7 @@ from retivas.store.results import Result, digest
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
 
-Verdict: TypeAlias = Literal["", "accepted", "excluded"]
+type Verdict = Literal["", "accepted", "excluded"]
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Review:
     __pydantic_config__: ClassVar = {"extra": "forbid"}  # or writing it again would drop what we do not know
 
     @classmethod
-    def read(cls, folder: Path, name: str) -> "Review":
+    def read(cls, folder: Path, name: str) -> Review:
         path = review_path(name)
         try:
             return _validator().validate_python(json.loads((folder / path).read_bytes()))
@@ -70,10 +70,10 @@ class Review:
         """Whether there are edits, and they were made on this very result."""
         return bool(self.edits and self.seen and self.seen == automatic.fingerprint)
 
-    def with_edits(self, edits: list[Edit], automatic: Result) -> "Review":
+    def with_edits(self, edits: list[Edit], automatic: Result) -> Review:
         return replace(self, edits=edits, seen=automatic.fingerprint)
 
-    def accepting(self, automatic: Result, values: Mapping[str, Any]) -> "Review":
+    def accepting(self, automatic: Result, values: Mapping[str, Any]) -> Review:
         """``values`` are those on the screen, with any edits."""
         if self.verdict_on(automatic) == "accepted":
             return self
@@ -111,12 +111,12 @@ def read_checksums(folder: Path, name: str) -> set[str]:
     try:
         stored = json.loads((folder / review_path(name)).read_bytes())
         return checksums_of(Review(stored["photo_sha256"], stored.get("pixels_sha256", "")))
-    except (ValueError, TypeError, KeyError):
+    except ValueError, TypeError, KeyError:
         return set()
 
 
 @cache
-def _validator() -> "TypeAdapter[Review]":
+def _validator() -> TypeAdapter[Review]:
     from pydantic import TypeAdapter  # slow to import, and most runs have no reviews
 
     return TypeAdapter(Review)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from retivas.measure.panel import COLUMNS
 from retivas.store.rows import is_metric
 from retivas.study.photos import StudyPhoto, cell_of
 
-Rule: TypeAlias = Literal["mean", "right", "left", "better"]
+type Rule = Literal["mean", "right", "left", "better"]
 RULES = {
     "mean": "the mean of both eyes, or the one eye that had a value",
     "right": "the right eye's",
@@ -34,7 +34,7 @@ class Level:
     values: Floats
 
     @classmethod
-    def of_photos(cls, photos: Sequence[StudyPhoto]) -> "Level":
+    def of_photos(cls, photos: Sequence[StudyPhoto]) -> Level:
         """Columns in micrometres are left out if no photo has a scale."""
         has_scale, present = any(photo.row.get("pixel_size_um") for photo in photos), photos[0].row if photos else {}
         measured = [name for each in COLUMNS if each.measurement.is_of_eye or "_se" in each.stem for name in each.units]

@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from itertools import count, islice
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +14,6 @@ from retivas.training.model_file import from_model, to_eight_bit_file, to_model_
 from retivas.training.network import Network, UNet
 from retivas.training.recipe import Recipe, UNetRecipe
 
-T = TypeVar("T")
 _RANGE_PIXELS, _MOST_SAMPLES = 4_000_000, 99  # of the samples that set an 8-bit model's ranges, which take memory
 
 
@@ -65,7 +63,7 @@ class Task(ABC):
         """Each set's scores on its held-out photos, in words."""
 
 
-def hold_out(cases: Sequence[T], recipe: Recipe) -> tuple[list[T], list[T]]:
+def hold_out[T](cases: Sequence[T], recipe: Recipe) -> tuple[list[T], list[T]]:
     """The photos to train on, and those to validate on."""
     count = round(recipe.validation_share * len(cases))
     held = set(np.random.default_rng(recipe.seed).permutation(len(cases))[:count].tolist())

@@ -3,7 +3,7 @@
 import numpy as np
 
 from retivas.errors import RetivasError
-from retivas.measure.panel.calibre import CalibreVessel, chosen_vessels
+from retivas.measure.calibre_vessels import CalibreVessel, chosen_vessels
 from retivas.measure.retina import VESSEL, Retina
 from retivas.measure.vasculature import Segment
 from retivas.overrides import Brush, Cup, Daughters, Disc, Edit, Fovea, Swap, Tick, Width

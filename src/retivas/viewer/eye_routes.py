@@ -76,7 +76,7 @@ def eye_routes(session: ReviewSession, models: dict[str, Path | None]) -> APIRou
     @router.get("/aligned/{other}")
     def aligned(name: Name, other: str) -> Response:
         """Another photo, laid onto this one's pixels."""
-        from retivas.study.alignment import align
+        from retivas.study import align
 
         second = session.eye(name_of(other)).eye
         with session.measuring(name) as eye:

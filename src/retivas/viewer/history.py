@@ -11,7 +11,7 @@ class History:
         self._states: list[list[Edit]] = [[]]
         self._now = 0
 
-    def follow(self, stored: list[Edit]) -> "History":
+    def follow(self, stored: list[Edit]) -> History:
         """Start afresh if the stored edits are not those of the present step."""
         if stored != self._states[self._now]:
             self._states, self._now = [stored[:count] for count in range(len(stored) + 1)], len(stored)

@@ -1,6 +1,6 @@
 """What the page may send."""
 
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from pydantic import BaseModel, Field
 
@@ -21,7 +21,7 @@ class Step(BaseModel):
     action: Literal["undo", "redo"]
 
 
-Action: TypeAlias = Brush | Disc | Cup | Fovea | Width | Toggle | Step
+type Action = Brush | Disc | Cup | Fovea | Width | Toggle | Step
 
 
 class Change(BaseModel):

@@ -93,7 +93,7 @@ class ReviewSession:
         with self._decoding:  # the page asks for the picture and the results at once
             return self._decode(path, tuple(signature_of(path)))
 
-    def eye(self, name: str) -> "OpenEye":
+    def eye(self, name: str) -> OpenEye:
         with self._mutex:
             if reason := self.why_read_only(name):
                 raise RetivasError(reason)
@@ -106,7 +106,7 @@ class ReviewSession:
             return eye
 
     @contextmanager
-    def measuring(self, name: str) -> Iterator["OpenEye"]:
+    def measuring(self, name: str) -> Iterator[OpenEye]:
         """An eye works its vessels out when first asked, and two threads at once would get two sets of them."""
         eye = self.eye(name)
         with self._measuring:
@@ -128,7 +128,7 @@ class ReviewSession:
         found = self.folder.sound_review(name)
         return digest(automatic and automatic.identity, found[1].edits if found else [])
 
-    def edit(self, name: str, change: Change) -> "Panel":
+    def edit(self, name: str, change: Change) -> Panel:
         """Returns the new calibres."""
         from retivas.viewer.actions import edits_after
 
@@ -263,7 +263,7 @@ class ReviewSession:
                 folder.refresh_rows([name])
         self._edited.remove(name)
 
-    def _load_eye(self, name: str, identity: str) -> "OpenEye":
+    def _load_eye(self, name: str, identity: str) -> OpenEye:
         from retivas.viewer.open_eye import OpenEye
 
         automatic = self.folder.get(name, with_geometry=True)

@@ -8,9 +8,9 @@ from retivas.arrays import Points
 from retivas.errors import RetivasError
 from retivas.eye import Eye
 from retivas.imaging.outlines import Outline
+from retivas.measure.calibre_vessels import CalibreVessel, chosen_vessels
 from retivas.measure.crossings import crossings
 from retivas.measure.equivalents import ALL_ROUND, equivalent
-from retivas.measure.panel.calibre import CalibreVessel, chosen_vessels
 from retivas.measure.retina import ARTERY, VEIN, ZONE_B, Retina
 from retivas.viewer.actions import TICKED_SHARE, anchor_of, next_fork
 

@@ -32,11 +32,11 @@ class Landmarks:
             return None
         return "right" if direction[0] < 0 else "left"
 
-    def settled(self, name: str) -> "Landmarks":
+    def settled(self, name: str) -> Landmarks:
         """Without the doubt of a landmark that a person has given."""
         return replace(self, doubts={each: doubt for each, doubt in self.doubts.items() if each != name})
 
-    def moved(self, move: Callable[[Floats], Floats]) -> "Landmarks":
+    def moved(self, move: Callable[[Floats], Floats]) -> Landmarks:
         """On a grid that is scaled and shifted, but not turned."""
         disc, cup = (each and Outline(move(each.points)) for each in (self.disc, self.cup))
         return replace(self, disc=disc, cup=cup, fovea=None if self.fovea is None else move(self.fovea))

@@ -24,7 +24,7 @@ class Pyramid:
     picture: Bytes
 
     @cached_property
-    def _half(self) -> "Pyramid":
+    def _half(self) -> Pyramid:
         return Pyramid(cv2.resize(self.picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
 
     def view(self, warp: Floats, border: int = cv2.BORDER_CONSTANT) -> Bytes:
@@ -45,7 +45,7 @@ class Scene:
     diameter: float
 
     @classmethod
-    def of(cls, pixels: Bytes, inside: Mask, vessel_score: Floats, diameter: float) -> "Scene":
+    def of(cls, pixels: Bytes, inside: Mask, vessel_score: Floats, diameter: float) -> Scene:
         colour = cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGBA if pixels.ndim == 2 else cv2.COLOR_RGB2RGBA)
         cv2.insertChannel(inside.view(np.uint8) * np.uint8(255), colour, 3)
         middle = (np.array(inside.shape[::-1]) - 1) / 2

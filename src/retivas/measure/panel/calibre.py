@@ -6,7 +6,6 @@ photos of one eye. It covers the widths, the blur, and the choice and class of t
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -14,55 +13,13 @@ import numpy as np
 from retivas.arrays import Points
 from retivas.flags import Flag
 from retivas.measure.calibre_errors import standard_error
-from retivas.measure.courses import Course
-from retivas.measure.crossings import crossings
+from retivas.measure.calibre_vessels import vessels_behind
 from retivas.measure.definition import COUNT, LENGTH, RATIO, Measurement, ring, zone_rings
-from retivas.measure.equivalents import ALL_ROUND, FACTORS, TEMPORAL, Sector, equivalent, kinds_behind
+from retivas.measure.equivalents import ALL_ROUND, FACTORS, TEMPORAL, Sector, equivalent
 from retivas.measure.retina import ARTERY, PLURALS, VEIN, VESSEL, ZONE_B, ZONE_C, Retina, Unmeasurable, Zone
-from retivas.measure.vasculature import Segment, Stations
 from retivas.measure.verdicts import doubts_of_calibre
 
 _NAMES = {ARTERY: "crae", VEIN: "crve", VESSEL: "avr"}
-_SHOWN_SHARE = 0.3
-
-
-@dataclass(frozen=True, eq=False)
-class CalibreVessel:
-    """A vessel behind CRAE or CRVE."""
-
-    segment: Segment  # where it enters the zone
-    stations: Stations  # those in the zone, or else the segment's
-    width: float
-    share: float  # how much it counts, up to 1
-    course: Course
-
-
-def chosen_vessels(retina: Retina, least_share: float = _SHOWN_SHARE) -> list[CalibreVessel]:
-    """The vessels behind zone B's CRAE and CRVE; none if the eye has no disc or no artery/vein map."""
-    has_calibres = retina.landmarks.disc and retina.codes is not None
-    return _chosen(retina, VESSEL, ZONE_B, ALL_ROUND, least_share) if has_calibres else []
-
-
-def _chosen(
-    retina: Retina, kind: str, zone: Zone, sector: Sector, least_share: float = _SHOWN_SHARE
-) -> list[CalibreVessel]:
-    crossed, chosen = crossings(retina, zone), []
-    for each in kinds_behind(kind):
-        shares = equivalent(retina, each, zone, sector).shares
-        for index in np.argsort(-crossed.widths.mean(axis=1)).tolist():
-            course, share = crossed.courses[index], float(shares[index].mean())
-            if course.kind == each and share >= least_share:
-                weights = shares[index] if share else crossed.presence[index]
-                first = int(np.bincount(crossed.owners[index], weights).argmax())
-                stations = Stations.joined([course.segments[owner].stations for owner in set(crossed.owners[index])])
-                is_inside = retina.within(zone, stations.places)
-                width = float(np.average(crossed.widths[index], weights=weights))
-                shown = stations[is_inside] if is_inside.any() else stations
-                chosen.append(CalibreVessel(course.segments[first], shown, width, share, course))
-    # A line that turns has two courses in one segment, and is listed by the one that crosses more rings.
-    presence = dict(zip(crossed.courses, crossed.presence.sum(axis=1), strict=True))
-    listed = {vessel.segment: vessel for vessel in sorted(chosen, key=lambda vessel: presence[vessel.course])}
-    return [vessel for vessel in chosen if listed[vessel.segment] is vessel]
 
 
 def _value(sector: Sector, retina: Retina, kind: str, zone: Zone) -> float:
@@ -91,7 +48,7 @@ def _share_in_picture(retina: Retina, kind: str, zone: Zone) -> float:
 
 
 def _marks(sector: Sector, retina: Retina, kind: str, zone: Zone) -> list[Points]:
-    chosen = _chosen(retina, kind, zone, sector)
+    chosen = vessels_behind(retina, kind, zone, sector)
     return [*zone_rings(retina, kind, zone), *(edges for vessel in chosen for edges in vessel.stations.edges)]
 
 

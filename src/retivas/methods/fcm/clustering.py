@@ -73,7 +73,7 @@ class Samples:
             centres = (weights @ self.level.T) / (weights.sum(axis=-1, keepdims=True) + 1e-300)
         return np.take_along_axis(centres, centres.sum(axis=-1, keepdims=True).argsort(axis=-2), axis=-2)
 
-    def binned(self) -> "Samples":
+    def binned(self) -> Samples:
         """A histogram. The scatter within a bin goes into its r, so that its mean distance to any centre is kept."""
         side = _BINS[min(len(self.level), len(_BINS)) - 1]
         low, span = self.level.min(axis=1, keepdims=True), np.ptp(self.level, axis=1, keepdims=True) + 1e-12

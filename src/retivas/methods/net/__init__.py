@@ -43,10 +43,10 @@ class Net:
     device: str = CPU
     PRESETS: ClassVar = {"default": NetParameters()}
 
-    def with_model(self, model: ModelPath) -> "Net":
+    def with_model(self, model: ModelPath) -> Net:
         return replace(self, model=model)
 
-    def on_device(self, device: str) -> "Net":
+    def on_device(self, device: str) -> Net:
         return replace(self, device=device)
 
     def find_vessels(

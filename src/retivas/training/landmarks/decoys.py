@@ -15,7 +15,7 @@ def draw_decoy(rng: Generator) -> Bytes:
     picture = _surface(palette, rng)
     is_busy = rng.random() < 0.8
     for _ in range(int(np.exp(rng.uniform(1, 4))) if is_busy else 0):
-        shape = cv2.GaussianBlur(_shape(rng), (0, 0), rng.choice([0.5, 0.7, 1.5, 4])) / np.float32(255)
+        shape = cv2.GaussianBlur(_shape(rng), (0, 0), float(rng.choice([0.5, 0.7, 1.5, 4]))) / np.float32(255)
         picture = cv2.blendLinear(_surface(palette, rng), picture, shape, 1 - shape)
     for _ in range(rng.integers(3) if rng.random() < 0.45 else 0):
         _scribble(picture, palette[rng.integers(len(palette))] * rng.uniform(0.1, 1.3), rng)

@@ -41,7 +41,7 @@ class VesselExample:
     contrast: float  # the whole photo's, which a patch cannot know
 
     @classmethod
-    def save(cls, path: Path, photo: Photo, frame: Frame, labels: Labels) -> "VesselExample":
+    def save(cls, path: Path, photo: Photo, frame: Frame, labels: Labels) -> VesselExample:
         colour, field = frame.to_working(in_colour(photo)), frame.inside * np.uint8(255)
         parts = [colour], [labels.vessel, labels.trust, labels.emphasis], [labels.classes]
         path.parent.mkdir(parents=True, exist_ok=True)

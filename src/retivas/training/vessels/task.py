@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain, count
 from pathlib import Path
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -38,11 +37,8 @@ _PATCHES_PER_TAUGHT_PHOTO = 20  # the teacher labels no more photos than a run h
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 _MOST_THREADS = 16  # each holds a photo
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
-
-def _on_all_cores(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def _on_all_cores[Item, Result](work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     with ThreadPoolExecutor(min(cv2.getNumberOfCPUs(), _MOST_THREADS)) as threads:
         return list(threads.map(work, items))
 
