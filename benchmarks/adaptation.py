@@ -38,7 +38,7 @@ def main():
             for training in plan_rounds(VESSELS, [photos], None, {}, model, report=lambda line: None):
                 list(training.steps())
             before, after = scores(cases, None), scores(cases, model)
-        dice, cldice = (f"{one:.3f}, {other:.3f}" for one, other in zip(before.mean(0), after.mean(0), strict=True))
+        dice, cldice = (f"{one:.4f}, {other:.4f}" for one, other in zip(before.mean(0), after.mean(0), strict=True))
         print(f"| {name} | {dice} | {cldice} | {(after - before)[:, 0].min():+.3f} |")
 
 

@@ -20,6 +20,7 @@ from retivas.training.network import VesselNet
 from retivas.training.recipe import SECOND_ROUND, LandmarkRecipe, TreeRecipe, VesselRecipe
 from retivas.training.run import Training
 from retivas.training.setup import plan_rounds
+from retivas.training.vessels.drift import logit_drift
 from retivas.training.vessels.examples import VesselExample, drawn_labels, example_frame
 from retivas.training.vessels.patches import GENTLE, HARSH, draw_patch
 from retivas.training.vessels.sources import find_sources
@@ -220,7 +221,19 @@ def test_photos_without_masks_adapt_the_model_and_keep_its_vessels(retivas_comma
     assert load_model(model).sha256 != load_model().sha256
     adapted = retivas.analyze(photo, model=model)
     assert drawn.dice(adapted.vessels, analyzed.vessels) > 0.95 and adapted.artery_vein is not None
+    assert adapted.vessels.sum() == pytest.approx(analyzed.vessels.sum(), rel=0.004)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["camera", "mine.onnx", "recipe.toml"]
+
+
+@pytest.mark.parametrize("shift", [-0.3, 0, 0.2])
+def test_a_shift_of_the_logits_is_found_again(tmp_path, photo, shift):
+    Image.fromarray(photo).save(tmp_path / "a.png")
+    network = from_model(load_model(), VesselNet())
+    (tmp_path / "start.onnx").write_bytes(to_model_file(network, {}))
+    network.vessel_head.bias.data += shift
+    (tmp_path / "shifted.onnx").write_bytes(to_model_file(network, {}))
+    start, shifted = load_model(tmp_path / "start.onnx"), load_model(tmp_path / "shifted.onnx")
+    assert logit_drift(start, shifted, [tmp_path / "a.png"]) == pytest.approx(shift, abs=0.05)
 
 
 def test_masks_in_a_folder_of_another_name_are_not_taken_for_photos(retivas_command, tmp_path, eye):

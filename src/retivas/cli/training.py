@@ -1,5 +1,7 @@
 """The command that trains a model."""
 
+import atexit
+import gc
 import importlib.util
 from pathlib import Path
 from typing import Annotated, Literal
@@ -39,6 +41,7 @@ def train(
         raise RetivasError('training needs the extra "train": in a clone of retivas, run pip install ".[train]"')
     from retivas.training.setup import plan_rounds
 
+    atexit.unregister(gc.freeze)  # `main`'s quick exit would have PyTorch's Triton report leaks
     changes = (read_parameter_file(recipe_file) if recipe_file else {}) | ({"steps": steps} if steps else {})
     for training in plan_rounds(task, folders, start, changes, output, say):
         for _ in progress(training.steps(), len(training), "Training"):

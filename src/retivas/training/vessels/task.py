@@ -1,6 +1,6 @@
 """What the vessel network learns from, its loss, and how it is judged."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
@@ -26,6 +26,7 @@ from retivas.training.network import Network, VesselNet
 from retivas.training.recipe import VesselRecipe
 from retivas.training.task import Task, hold_out
 from retivas.training.unlabelled import read_unlabelled
+from retivas.training.vessels.drift import logit_drift
 from retivas.training.vessels.examples import Labels, VesselExample, drawn_labels, example_frame
 from retivas.training.vessels.lesions import cut_out_lesions
 from retivas.training.vessels.loss import dice_loss, loss
@@ -85,6 +86,14 @@ class VesselTask(Task):
         if self.recipe.deepen and self.start and isinstance(network, VesselNet):
             network.deepen()
         return network
+
+    def model_file(self, network: Network, notes: Mapping[str, str]) -> bytes:
+        """With no masks to hold them, the vessels grow a little wider, which would shift every density."""
+        if not self._sources.sets:
+            (trial := self._workspace / "trial.onnx").write_bytes(super().model_file(network, notes))
+            drift = logit_drift(load_model(self.start), load_model(trial), self._unlabelled)
+            network.get_parameter("vessel_head.bias").data -= drift
+        return super().model_file(network, notes)
 
     def prepare(self, teacher: Path | None, workspace: Path) -> None:
         self._workspace = workspace
