@@ -92,7 +92,7 @@ class VesselNet(UNet):
     output_axes: ClassVar = {"vessel": (2, 3), "classes": (2, 3)}
     WIDTHS, _ADDED_DEPTHS = (32, 48, 64, 96), (0, 1, 1, 2)
 
-    def __init__(self, depths: Sequence[int] = (1, 2, 3, 5), is_plain: bool = False) -> None:
+    def __init__(self, depths: Sequence[int] = (1, 1, 2, 3), is_plain: bool = False) -> None:
         """A cell stands for 16 pixels, so the first and last layers are wider. In format 1 they are plain."""
         stem, last = (0, 32) if is_plain else (48, 64)
         super().__init__(3, self.WIDTHS, depths, stem)

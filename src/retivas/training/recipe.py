@@ -25,6 +25,9 @@ class Recipe(Parameters):
     checkpoint_every: int = between(2000, 1, 10**8)  # steps
     seed: int = between(0, 0, 2**32)
 
+    def is_polishing(self, step: int) -> bool:
+        return step >= round(self.polish_start * self.steps)
+
     @property
     def first_polish(self) -> int:
         return round(self.polish_start * self.steps)
@@ -47,10 +50,7 @@ class UNetRecipe(Recipe):
 class VesselRecipe(UNetRecipe):
     """The defaults and `SECOND_ROUND` made the shipped weights. Polishing has larger patches, and taught photos too."""
 
-    steps: int = between(40_000, 1, 10**8)
-    batch: int = between(20, 1, 1024)
-    weight_decay: float = between(0.03, 0, 10)
-    checkpoint_every: int = between(4000, 1, 10**8)
+    steps: int = between(60_000, 1, 10**8)
     patch: int = between(320, 64, 1024)  # working pixels; rounded down to a multiple of 32
     early_patch: int = between(256, 64, 1024)  # the same before polishing, if that is smaller
     gentle_share: float = between(0.45, 0, 1)  # of the patches, which keep their camera's look
@@ -58,21 +58,13 @@ class VesselRecipe(UNetRecipe):
     emphasis: float = between(1.5, 0, 100)  # extra weight on centrelines, which keeps thin vessels whole
     polish_emphasis: float = between(3.0, 0, 100)  # the same while polishing, and on haemorrhages
     dice_weight: float = between(1.0, 0, 100)  # while polishing; it moves each camera's best threshold to one place
-    class_weight: float = between(0.4, 0, 100)  # of the artery/vein loss
+    class_weight: float = between(0.25, 0, 100)  # of the artery/vein loss
     teacher_views: int = between(4, 1, 8)  # the turns and mirrors over which the teacher is averaged
-    # How often a set is drawn from, whatever its size, so that a small set's camera counts. True widths have 1.
-    thin_share: float = between(0.55, 0.01, 100)  # a set whose strokes are too thin
-    wide_share: float = between(0.3, 0.01, 100)  # or too wide
-    taught_share: float = between(0.5, 0.01, 100)  # the unlabelled photos
-    diseased_share: float = between(0.35, 0.01, 100)  # the photos with haemorrhage masks
+    taught_share: float = between(0.5, 0.01, 100)  # how often unlabelled photos are drawn from; a labelled set has 1
+    diseased_share: float = between(0.35, 0.01, 100)  # the same for photos with haemorrhage masks
     landmark_photos: int = between(0, 0, 10**6)  # of the public landmark sets, which join the unlabelled ones
-    second_round: float = between(0.75, 0, 100)  # after a start from scratch: its steps, as a share of the first's
+    second_round: float = between(0.85, 0, 100)  # after a start from scratch: its steps, as a share of the first's
     deepen: bool = switch(False, "Add layers that see more of the tree to the starting model.")
-
-    @property
-    def shares(self) -> dict[str, float]:
-        labelled = {"true": 1.0, "thin": self.thin_share, "wide": self.wide_share}
-        return labelled | {"unlabelled": self.taught_share, "diseased": self.diseased_share}
 
     @property
     def second_steps(self) -> int:
@@ -112,28 +104,20 @@ FINE_TUNE = {
     "validation_share": 0.15,
     "checkpoint_every": 200,
 }
-VESSEL_FINE_TUNE = FINE_TUNE | {"batch": 4}
-# The first round's model, averaged and with the tree model's help, teaches a copy of itself.
+# The first round's model, averaged and with the tree model's help, teaches a deeper copy of itself.
 SECOND_ROUND = {
-    "batch": 12,
+    "batch": 3,
     "patch": 384,
-    "matrix_rate": 0.0035,
+    "matrix_rate": 0.0025,
     "vector_rate": 0.0007,
     "warm_up": 300,
     "polish_start": 0,
     "polish_pace": 1,
-    "polish_emphasis": 4.5,
-    "thin_share": 1.0,
-    "wide_share": 0.5,
+    "class_weight": 0.4,
     "taught_share": 1.5,
-    "diseased_share": 0.8,
+    "diseased_share": 0.6,
     "landmark_photos": 200,
+    "deepen": True,
 }
 # With no masks, nothing can pull a model back once it has drifted. So the steps are small, and the teacher careful.
-ADAPT = VESSEL_FINE_TUNE | {
-    "steps": 600,
-    "matrix_rate": 0.0007,
-    "vector_rate": 0.0002,
-    "teacher_views": 8,
-    "dice_weight": 0,
-}
+ADAPT = FINE_TUNE | {"steps": 600, "matrix_rate": 0.0007, "vector_rate": 0.0002, "teacher_views": 8, "dice_weight": 0}

@@ -8,15 +8,7 @@ from typing import Any
 from retivas.io.models import LANDMARKS, TREES, shipped
 from retivas.training.landmarks.sources import find_landmark_sources
 from retivas.training.landmarks.task import LandmarkTask
-from retivas.training.recipe import (
-    ADAPT,
-    FINE_TUNE,
-    SECOND_ROUND,
-    VESSEL_FINE_TUNE,
-    LandmarkRecipe,
-    TreeRecipe,
-    VesselRecipe,
-)
+from retivas.training.recipe import ADAPT, FINE_TUNE, SECOND_ROUND, LandmarkRecipe, TreeRecipe, VesselRecipe
 from retivas.training.run import Training, refuse_to_overwrite
 from retivas.training.task import Task
 from retivas.training.trees.task import TreeTask
@@ -51,9 +43,7 @@ def plan_rounds(
     if name == TREES:
         yield training(TreeTask(sources, TreeRecipe().changed({**defaults, **changes}), model, report))
         return
-    if model:
-        defaults = VESSEL_FINE_TUNE if sources.sets else ADAPT
-    recipe = VesselRecipe().changed({**defaults, **changes})
+    recipe = VesselRecipe().changed({**(ADAPT if model and not sources.sets else defaults), **changes})
     if model or not recipe.second_steps:
         yield training(VesselTask(sources, recipe, model, report))
         return

@@ -34,6 +34,8 @@ from retivas.training.vessels.patches import GENTLE, HARSH, draw_patch
 from retivas.training.vessels.sources import Sources, read_case
 from retivas.training.vessels.teacher import taught_labels
 
+# How often a set is drawn from, by its strokes and whatever its size, so that a small set's camera counts.
+_SHARES = {"true": 1.0, "thin": 0.55, "wide": 0.3}
 _PATCHES_PER_TAUGHT_PHOTO = 20  # the teacher labels no more photos than a run has use for
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 _MOST_THREADS = 16  # each holds a photo
@@ -118,7 +120,8 @@ class VesselTask(Task):
         batch: list[Sequence[NDArray]] = []
         side = (recipe.patch if self._is_polishing else min(recipe.patch, recipe.early_patch)) // MULTIPLE * MULTIPLE
         gentle_share = recipe.polish_gentle_share if self._is_polishing else recipe.gentle_share
-        bounds = np.cumsum([recipe.shares[kind] for kind, _ in self._pools])
+        shares = _SHARES | {"unlabelled": recipe.taught_share, "diseased": recipe.diseased_share}
+        bounds = np.cumsum([shares[kind] for kind, _ in self._pools])
         for turn in range(step * recipe.batch, (step + 1) * recipe.batch):
             # Steps of the golden ratio spread each batch evenly over the sets.
             _, examples = self._pools[bounds.searchsorted(turn * _GOLDEN_RATIO % 1 * bounds[-1])]
