@@ -14,7 +14,7 @@ from retivas.evaluation.agreement import CALIBRES
 from retivas.evaluation.benchmark import reported_cases
 from retivas.evaluation.datasets import find_datasets
 
-NAMES = (*CALIBRES, "vessel_fractal_dimension")
+NAMES = (*CALIBRES, "vessel_fractal_dimension", "vessel_density")
 SETS = ("DRIVE", "CHASE_DB1", "HRF", "GAVE", "ORVS")
 
 
@@ -22,15 +22,17 @@ def blurred(share):
     return lambda pixels, eye, rng: cv2.GaussianBlur(pixels, (0, 0), share * eye.landmarks.disc.diameter)
 
 
+def as_jpeg(pixels, quality):
+    _, content = cv2.imencode(".jpg", pixels[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, quality])
+    return cv2.imdecode(content, cv2.IMREAD_COLOR_RGB)
+
+
 def turned(pixels, eye, rng):
     """By 5 to 20 degrees, in a black margin, and saved as JPEG of quality 90."""
     pixels = np.pad(pixels, [(len(pixels) // 7, len(pixels) // 9)] * 2 + [(0, 0)])
     height, width = pixels.shape[:2]
     turn = cv2.getRotationMatrix2D((width / 2, height / 2), rng.uniform(5, 20) * rng.choice([-1, 1]), 1)
-    pixels = cv2.warpAffine(pixels, turn, (width, height), flags=cv2.INTER_CUBIC)
-    return cv2.imdecode(
-        cv2.imencode(".jpg", pixels[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 90])[1], cv2.IMREAD_COLOR_RGB
-    )
+    return as_jpeg(cv2.warpAffine(pixels, turn, (width, height), flags=cv2.INTER_CUBIC), 90)
 
 
 def hidden(pixels, eye, rng):
@@ -58,6 +60,7 @@ CHANGES = {
     "Turned, padded, JPEG 90": (turned, 1),
     "Trunks hidden": (hidden, 1),
     "A third of the size": (shrunk, 1 / 3),
+    "JPEG 75": (lambda pixels, eye, rng: as_jpeg(pixels, 75), 1),
 }
 
 
@@ -66,7 +69,7 @@ def measured(pixels, zoom=1):
         eye = analyze(pixels)
     except PhotoError:
         return None, np.full(len(NAMES), np.nan)
-    return eye, np.array([eye.measurements[name] for name in NAMES], float) / [zoom, zoom, 1, 1]
+    return eye, np.array([eye.measurements[name] for name in NAMES], float) / [zoom, zoom, 1, 1, 1]
 
 
 def main(data):
@@ -80,12 +83,12 @@ def main(data):
                     [measured(change(pixels, eye, rng), zoom)[1] / before for change, zoom in CHANGES.values()]
                 )
     print(f"{len(ratios)} photos\n\n| | Keep an AVR | Median change of CRAE | of CRVE | of fractal dimension ", end="")
-    print("| AVR moves over 5 % | A calibre over 8 % off |\n" + "|---" * 7 + "|")
+    print("| of density | AVR moves over 5 % | A calibre over 8 % off |\n" + "|---" * 8 + "|")
     for title, changes in zip(CHANGES, np.swapaxes(ratios, 0, 1) - 1, strict=True):
         kept = np.isfinite(changes[:, 2]).mean()
         medians = [np.median(each[np.isfinite(each)]) if np.isfinite(each).any() else np.nan for each in changes.T]
         moved, off = (np.abs(changes[:, 2]) > 0.05).mean(), (np.abs(changes[:, :3]) > 0.08).any(axis=1).mean()
-        shares = kept, medians[0], medians[1], medians[3], moved, off
+        shares = kept, medians[0], medians[1], medians[3], medians[4], moved, off
         print(f"| {title} | " + " | ".join(f"{100 * each:.1f} %" for each in shares) + " |")
 
     avrs = {

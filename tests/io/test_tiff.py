@@ -39,6 +39,28 @@ def test_channels_on_pages_of_their_own_are_one_photo(tmp_path, eye, kind, scale
     assert np.array_equal(Photo(tmp_path / "a.tif").pixels, eye.pixels)
 
 
+@pytest.mark.parametrize("compression", [None, "zlib", "lzw"])
+@pytest.mark.parametrize("kind", ["imagej", "ome"])
+def test_no_cut_leaves_one_channel_to_pass_for_the_photo(tmp_path, eye, kind, compression):
+    pixels, path = eye.pixels[::4, ::4], tmp_path / "a.tif"
+    options = {"photometric": "minisblack", "metadata": {"axes": "CYX"}, "compression": compression, kind: True}
+    tifffile.imwrite(path, pixels.transpose(2, 0, 1), **options)
+    whole = path.read_bytes()
+    for length in [*range(100, len(whole), len(whole) // 40), *range(len(whole) - 1500, len(whole), 37)]:
+        path.write_bytes(whole[:length])
+        try:
+            assert np.array_equal(Photo(path).pixels, pixels), length
+        except PhotoError as error:
+            assert "cut off" in str(error)
+
+
+def test_a_file_whose_directory_is_cut_off_says_so(tmp_path, eye):
+    Image.fromarray(eye.pixels).save(path := tmp_path / "a.tif", compression="tiff_lzw")
+    path.write_bytes(path.read_bytes()[:30000])
+    with pytest.raises(PhotoError, match=r"cut off$"):
+        Photo(path)
+
+
 def test_imagejs_colour_tables_name_the_channels(tmp_path, eye):
     order = [2, 0, 1]
     tables = [np.outer(np.eye(3)[colour], np.arange(256)).astype(np.uint8) for colour in order]

@@ -2,6 +2,7 @@
 
 import io
 import logging
+import struct
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from retivas.io.grid import Header, check_size, tiff_header, upright
 from retivas.io.pillow import decode_with_pillow, open_with_pillow
 
 _LARGEST_THUMBNAIL = 512
+_CUT_OFF = "the TIFF file is damaged or cut off"
 
 logging.getLogger("tifffile").addHandler(logging.NullHandler())  # its warnings quote the file's tags
 
@@ -21,12 +23,16 @@ logging.getLogger("tifffile").addHandler(logging.NullHandler())  # its warnings 
 def decode_tiff(stream: io.BufferedIOBase) -> tuple[NDArray, Header]:
     # An OME file may name other files, which are not to be opened.
     with tifffile.TiffFile(stream, _multifile=False) as tiff:  # type: ignore[arg-type]
+        if not tiff.pages:
+            raise PhotoError(_CUT_OFF)
         page = _main_page(tiff)
         check_size(page.imagewidth, page.size // max(page.imagewidth * min(page.samplesperpixel, 4), 1))
         orientation = page.tags.valueof("Orientation", 1)
         header = tiff_header(_resolution(page, "XResolution"), _resolution(page, "YResolution"), orientation)
         if page.photometric in (PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW):
             raise PhotoError("it is a camera's raw file; export the photo as TIFF, PNG or JPEG")
+        if _is_cut_off(page) or (page.samplesperpixel == 1 and _may_lack_channels(tiff)):
+            raise PhotoError(_CUT_OFF)
         if not _has_plain_samples(page):
             if page.bitspersample > 8 or page.is_subifd:
                 raise PhotoError("the TIFF file's colour model is not one that can be read; save it as RGB")
@@ -34,8 +40,8 @@ def decode_tiff(stream: io.BufferedIOBase) -> tuple[NDArray, Header]:
             image.seek(page.index)
             return decode_with_pillow(image), header
         channels = _channel_pages(tiff, page)
-        if any(_is_cut_off(each, tiff.filehandle.size) for each in channels or [page]):
-            raise PhotoError("the TIFF file is cut off")
+        if any(map(_is_cut_off, channels)):
+            raise PhotoError(_CUT_OFF)
         pixels = np.dstack([each.asarray(maxworkers=1) for each in channels]) if channels else _samples(page)
         return upright(pixels, orientation), header
 
@@ -66,10 +72,24 @@ def _has_plain_samples(page: Any) -> bool:
     return page.photometric in (PHOTOMETRIC.RGB, PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE)
 
 
-def _is_cut_off(page: Any, file_size: int) -> bool:
+def _is_cut_off(page: Any) -> bool:
     """A decompressor may fill in what is missing. Plain samples are counted as they are read."""
     ends = (offset + count for offset, count in zip(page.dataoffsets, page.databytecounts, strict=False))
-    return page.compression != COMPRESSION.NONE and max(ends, default=0) > file_size
+    return page.compression != COMPRESSION.NONE and max(ends, default=0) > page.parent.filehandle.size
+
+
+def _may_lack_channels(tiff: tifffile.TiffFile) -> bool:
+    """A cut takes the later pages, or the description that calls them channels. The first then passes for a photo."""
+
+    def number_at(offset: int | None, layout: str) -> int | None:
+        tiff.filehandle.seek(offset or 0)
+        stored = tiff.filehandle.read(size := struct.calcsize(layout))
+        return struct.unpack(layout, stored)[0] if len(stored) == size else None
+
+    pages, first = tiff.pages, tiff.pages.first
+    has_last_page = number_at(pages.next_page_offset, tiff.tiff.offsetformat) == 0
+    has_all_tags = number_at(first.offset, tiff.tiff.tagnoformat) == len(first.tags)
+    return not has_last_page or (pages.is_multipage and not first.description and not has_all_tags)
 
 
 def _samples(page: Any) -> NDArray:

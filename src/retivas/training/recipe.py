@@ -25,9 +25,6 @@ class Recipe(Parameters):
     checkpoint_every: int = between(2000, 1, 10**8)  # steps
     seed: int = between(0, 0, 2**32)
 
-    def is_polishing(self, step: int) -> bool:
-        return step >= round(self.polish_start * self.steps)
-
     @property
     def first_polish(self) -> int:
         return round(self.polish_start * self.steps)
