@@ -18,7 +18,6 @@ _PEAK_REACH = 4  # cells within which the network's chances belong to one place
 _LEAST_DISC_CHANCE, _LEAST_FOVEA_CHANCE = 0.6, 0.85  # a shadow can pass for a fovea, and then gets up to 0.8
 _LEAST_CRISPNESS = 0.75
 _FOVEA_DISTANCES = (1.7, 3.6)  # disc diameters
-_UPSIDE_DOWN_LOGIT = -1.0
 _DISC_SAY = 0.5  # in which way is up, against the whole field's 1
 
 
@@ -56,7 +55,7 @@ def find_landmarks(model: Model, scene: Scene) -> Landmarks:
     disc, cup = (close.disc, close.cup) if close else (None, None)
     fovea, fovea_doubt = _find_fovea(maps[views.FOVEA], inside > 0, warp, disc)
     upright = means[views.UPRIGHT] if len(means) > views.UPRIGHT else 0  # not in format 1
-    is_upside_down = upright + (_DISC_SAY * close.upright if close else 0) < _UPSIDE_DOWN_LOGIT
+    is_upside_down = upright + (_DISC_SAY * close.upright if close else 0) < 0
     doubts = {"disc": disc_doubt, "fovea": fovea_doubt, "side": "it may be upside down" * bool(is_upside_down)}
     return Landmarks(disc, cup, fovea, temporal, doubts={name: doubt for name, doubt in doubts.items() if doubt})
 
