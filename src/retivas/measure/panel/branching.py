@@ -18,8 +18,9 @@ from retivas.measure.retina import KINDS, ZONES, Retina, Unmeasurable, Zone, rem
 from retivas.measure.vasculature import Segment, median
 from retivas.measure.verdicts import doubts_of_map
 
-_NEAR_STATIONS = 8  # of each arm give its width at the junction
+_NEAR_STATIONS = 4  # of each arm give its width at the junction
 _COEFFICIENTS = (0.75, 2)  # beyond these, a width is wrong
+_FADING = 0.6  # in logarithms: a junction this far beyond them does not count
 _STUB = 1 / 14  # of the field; a shorter daughter with no daughters counts in part
 
 
@@ -44,12 +45,15 @@ def _bifurcation(retina: Retina, trunk: Segment) -> Bifurcation:
         *(each.stations.widths[:_NEAR_STATIONS] for each in trunk.daughters),
     ]
     widths = [median(each) for each in near if len(each)]
-    coefficient, weight = None, 0.0
-    if len(widths) == 3:
-        coefficient = min(max((widths[1] ** 2 + widths[2] ** 2) / widths[0] ** 2, _COEFFICIENTS[0]), _COEFFICIENTS[1])
-        weight = widths[0] ** 2 / (1 / len(near[0]) + 1 / len(near[1]) + 0.3 / len(near[2]))
     stub = _STUB * retina.frame.diameter
     size = min(each.mask_width * (1 if each.daughters else min(len(each.points) / stub, 1)) for each in trunk.daughters)
+    coefficient, weight = None, 0.0
+    if len(widths) == 3:
+        measured = (widths[1] ** 2 + widths[2] ** 2) / widths[0] ** 2
+        coefficient = min(max(measured, _COEFFICIENTS[0]), _COEFFICIENTS[1])
+        trust = max(1 - abs(math.log(measured / coefficient)) / _FADING, 0)
+        noise = 1 / len(near[0]) + 1 / len(near[1]) + 0.3 / len(near[2])
+        weight = trust * size * widths[0] ** 3 / noise
     return Bifurcation(
         trunk.end, [_direction(each.middles, reach) for each in trunk.daughters], coefficient, size**0.5, weight
     )
